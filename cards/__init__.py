@@ -1,0 +1,1 @@
+"""Shows results: cards, figures and the HTML report."""

@@ -1,0 +1,157 @@
+"""The built-in data sets: where each lives, at which commit, and whom to credit."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from morpholens.dataset_scripts.grids import read_text, split_lines
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.tables import read_rows
+
+FOLDER = Path(__file__).parent
+HOST = "https://raw.githubusercontent.com"
+DANKERS = "i-machine-think/morphology_and_generalisation"
+COMMITS = {
+    DANKERS: "57a5cb0d3b6bde4b21915694ea4dc264728ca938",
+    "ryancotterell/sigmorphon2016": "f397ed13b2aac85c08712f984a28a9d9671b2a97",
+    "sigmorphon/conll2017": "519bb1677a7c747b3863d37069ffd395062288d8",
+    "sigmorphon/2023InflectionST": "e7f1b325b76b41e9ead998e449b17ec1cf536a9c",
+    "UniversalDependencies/UD_Russian-GSD": "5400f2fd7264b7699727bb61b09f53841899df26",
+    "unimorph/rus": "50dcabfd0a04bd4d187ffb0d5cdd54af94863dec",
+}
+LANGUAGE_CODES = {
+    "arabic": "ar", "english": "en", "finnish": "fi", "georgian": "ka", "german": "de", "hungarian": "hu",
+    "maltese": "mt", "navajo": "nv", "russian": "ru", "spanish": "es", "turkish": "tr",
+    "deu": "de", "eng": "en", "fin": "fi", "jap": "ja", "rus": "ru", "swa": "sw",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Family:
+    """Data sets that share a source and a naming scheme."""
+
+    usage: str
+    pattern: str
+    content: str
+    credit: str
+    licence: str | None = None
+
+
+FAMILIES = {
+    "german-nouns": Family(
+        "german-nouns",
+        "",
+        "German plurals by gender; ships with the package",
+        "German Wiktionary contributors, compiled by Gregor Weichbrodt in german-nouns 1.2.5",
+        "cc-by-sa-4.0",
+    ),
+    "dankers2021": Family(
+        "dankers2021",
+        "",
+        "German plurals by gender, lower case, in the paper's splits",
+        "Dankers et al. 2021, from the German Wiktionary",
+    ),
+    "sigmorphon2016": Family(
+        "sigmorphon2016/LANGUAGE",
+        "/(arabic|finnish|georgian|german|hungarian|maltese|navajo|russian|spanish|turkish)",
+        "Task 1: arabic, finnish, georgian, german, hungarian, maltese, navajo, russian, spanish, turkish",
+        "The SIGMORPHON 2016 shared task (Cotterell et al. 2016), from Wiktionary",
+    ),
+    "conll2017": Family(
+        "conll2017/LANGUAGE-SIZE",
+        "/([a-z-]+)-(low|medium|high)",
+        "Task 1: 52 languages at sizes low, medium and high, as in conll2017/german-low",
+        "The CoNLL-SIGMORPHON 2017 shared task (Cotterell et al. 2017)",
+    ),
+    "sigmorphon2023": Family(
+        "sigmorphon2023/CODE",
+        "/([a-z]{3}(?:_[a-z]+)?)",
+        "Part 1: 27 data sets, as in sigmorphon2023/deu",
+        "The SIGMORPHON-UniMorph 2023 shared task on inflection",
+    ),
+    "unimorph": Family(
+        "unimorph/ISO",
+        "/([a-z]{3})",
+        "Full paradigms by ISO 639-3 code, split by lemma, as in unimorph/deu",
+        "The UniMorph project and its contributors",
+    ),
+}
+
+
+def family_of(name: str) -> Family | None:
+    return FAMILIES.get(name.partition("/")[0])
+
+
+def load_builtin(name: str) -> tuple[dict[str, pd.DataFrame], str | None]:
+    """The splits of a built-in data set, and its language's code."""
+    key = name.partition("/")[0]
+    match = re.fullmatch(key + FAMILIES[key].pattern, name)
+    if not match:
+        raise InputError(f"no data set {name!r}; write {FAMILIES[key].usage} ({FAMILIES[key].content})")
+    if key == "german-nouns":
+        rows = pd.read_parquet(FOLDER / "german_nouns.parquet")
+        return {str(split): part.drop(columns="split") for split, part in rows.groupby("split")}, "de"
+    if key == "dankers2021":
+        return {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}, "de"
+    repository, columns, paths = _shared_task_files(key, *match.groups())
+    splits = {
+        split: read_rows(fetch(repository, path), columns=columns)
+        for split, path in zip(("train", "validation", "test"), paths, strict=False)
+    }
+    is_code = key in ("sigmorphon2023", "unimorph")
+    return splits, LANGUAGE_CODES.get(match[1], match[1][:3] if is_code else None)
+
+
+def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, str, list[str]]:
+    if key == "sigmorphon2016":
+        paths = [f"data/{language}-task1-{split}" for split in ("train", "dev", "test")]
+        return "ryancotterell/sigmorphon2016", "lemma,features,form", paths
+    if key == "conll2017":
+        paths = [f"all/task1/{language}-train-{size}", f"all/task1/{language}-dev"]
+        return "sigmorphon/conll2017", "lemma,form,features", [*paths, f"answers/task1/{language}-uncovered-test"]
+    if key == "sigmorphon2023":
+        paths = [f"part1/data/{language}.{split}" for split in ("trn", "dev", "tst")]
+        return "sigmorphon/2023InflectionST", "lemma,features,form", paths
+    return f"unimorph/{language}", "lemma,form,features", [language]
+
+
+def dankers_sources(file: str) -> pd.DataFrame:
+    """Lemmas and genders from lines such as `<f> f r a u </s>`."""
+    genders = {"<m>": "MASC", "<f>": "FEM", "<n>": "NEUT"}
+    lines = [line.split(" ") for line in split_lines(read_text(fetch(DANKERS, f"wiktionary/{file}")))]
+    return pd.DataFrame(
+        {"lemma": ["".join(line[1:-1]) for line in lines], "features": [genders[line[0]] for line in lines]}
+    )
+
+
+def _dankers(split: str) -> pd.DataFrame:
+    forms = split_lines(read_text(fetch(DANKERS, f"wiktionary/wiktionary_{split}.tgt")))
+    return dankers_sources(f"wiktionary_{split}.src").assign(form=[form.replace(" ", "") for form in forms])
+
+
+def fetch(repository: str, path: str) -> Path:
+    """A file of a GitHub repository, from MORPHOLENS_MIRROR or the cache, checked if its checksum is known."""
+    import pooch
+
+    lines = (FOLDER / "downloads.sha256").read_text(encoding="utf-8").splitlines()
+    checksum = {line.split()[1]: line.split()[0] for line in lines}.get(f"{repository}/{path}")
+    if mirror := os.environ.get("MORPHOLENS_MIRROR"):
+        file = Path(mirror, repository, path)
+        if not file.is_file():
+            raise InputError(f"{file}: not in MORPHOLENS_MIRROR; check the name, or unset it to download")
+        if checksum and pooch.file_hash(file) != checksum:
+            raise InputError(f"{file}: differs from the published file (wrong checksum)")
+        return file
+    commit = COMMITS.get(repository, "HEAD")
+    url = f"{HOST}/{repository}/{commit}/{path}"
+    cache = Path(os.environ.get("MORPHOLENS_CACHE") or pooch.os_cache("morpholens"), repository, commit, path)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        return Path(pooch.retrieve(url, checksum, cache.name, cache.parent, progressbar=True))
+    except (OSError, ValueError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = "wrong checksum" if type(error) is ValueError else status or type(error).__name__
+        raise InputError(f"could not download {url} ({cause}); check the name and your connection") from None

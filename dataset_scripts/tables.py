@@ -1,0 +1,198 @@
+"""Turns a grid into rows with named columns, and writes tables back."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from morpholens.dataset_scripts import columns as roles
+from morpholens.dataset_scripts.features import parse_tags
+from morpholens.dataset_scripts.files import atomic_path
+from morpholens.dataset_scripts.grids import Grid, read_grid
+from morpholens.dataset_scripts.mistakes import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_LEMMA_LENGTH = 256
+MAX_FORM_LENGTH = 512
+MAX_TITLE_ROWS = 20
+WORKBOOK_ROWS = 1_048_575
+CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f]"
+
+
+def read_rows(
+    path: str | Path,
+    *,
+    required: Sequence[str] = ("lemma", "form"),
+    columns: str | None = None,
+    encoding: str = "utf-8",
+) -> pd.DataFrame:
+    """The rows of a file as text, indexed by line. `features` is always there, as it was written."""
+    return rows_of_grid(read_grid(Path(path), encoding), required=required, columns=columns)
+
+
+def rows_of_grid(grid: Grid, *, required: Sequence[str], columns: str | None = None) -> pd.DataFrame:
+    names, start = _find_names(grid, columns)
+    if missing := [role for role in required if role not in names]:
+        raise InputError(f"{grid.source}: no {missing[0]} column among {', '.join(names)}; {roles.ASK}")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"{grid.source}: two columns are called {twice[0]!r}")
+    rows = _body(grid, names, start)
+    if "features" not in rows:
+        if len(rows.columns) > len(set(rows.columns) & set(roles.NAMES)):
+            logger.warning("%s has no features column. To use one: --columns features=NAME", grid.source)
+        rows["features"] = ""
+    _check_cells(rows, grid.source, required)
+    first = [role for role in roles.NAMES if role in rows]
+    return rows[first + [name for name in rows if name not in first]]
+
+
+def _find_names(grid: Grid, columns: str | None) -> tuple[list[str], int]:
+    """The columns' names, and the index of the first row of data."""
+    given = [part.strip() for part in columns.split(",")] if columns else []
+    renames = {part.split("=")[0].strip().lower(): part.split("=", 1)[1] for part in given if "=" in part}
+    if set(renames) - set(roles.NAMES) or 0 < len(renames) < len(given):
+        raise InputError(f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural")
+    header = _header_index(grid, {name.strip().lower() for name in renames.values()})
+    start = 0 if header is None else header + 1
+    if given and not renames:
+        names = [name.lower() if name.lower() in roles.NAMES else name for name in given]
+    elif header is not None:
+        return roles.names_from_header(grid.rows[header], renames, grid.source), start
+    elif renames:
+        raise InputError(f"{grid.source}: no header holds the columns {', '.join(renames.values())}")
+    else:
+        names = roles.names_from_content(_without_empty_tail(grid), grid.source)
+    if header is None and "features" in names[: len(grid.rows[0])]:
+        _refuse_unknown_header(grid, names)
+    return names, start
+
+
+def _without_empty_tail(grid: Grid) -> list[Sequence[str]]:
+    """The rows of the commonest width, without the empty columns that spreadsheets leave at the right."""
+    width = Counter(map(len, grid.rows)).most_common(1)[0][0]
+    rows = [row for row in grid.rows if len(row) == width]
+    while not any(row[width - 1] for row in rows):
+        width -= 1
+    return rows if width == len(rows[0]) else [row[:width] for row in rows]
+
+
+def _refuse_unknown_header(grid: Grid, names: list[str]) -> None:
+    if roles.looks_like_unknown_header(grid.rows, names.index("features")):
+        pairs = ",".join(f"{role}={name}" for role, name in zip(names, grid.rows[0], strict=False))
+        raise InputError(
+            f"{grid.source}, line {grid.lines[0]}: if this is a header, pass --columns {pairs!r}; "
+            f"if not, add the header {', '.join(names)}"
+        )
+
+
+def _header_index(grid: Grid, user_names: set[str]) -> int | None:
+    """Where the header stands. Only rows narrower than it, such as a title, may stand above it."""
+    if grid.named:
+        return 0
+    widest = 0
+    for index, row in enumerate(grid.rows[:MAX_TITLE_ROWS]):
+        filled = [cell.lower() for cell in row if cell]
+        if len(filled) > widest and (roles.is_header(row) or user_names & set(filled)):
+            if len(filled) == 1 and any(sum(map(bool, below)) > 1 for below in grid.rows[index : index + 3]):
+                continue
+            if index:
+                logger.info("%s: read what stands above line %d as a title.", grid.source, grid.lines[index])
+            return index
+        widest = max(widest, len(filled))
+    return None
+
+
+def _body(grid: Grid, names: list[str], start: int) -> pd.DataFrame:
+    header = grid.rows[start - 1] if start else None
+    needed = max(i for i, name in enumerate(names) if name in ("lemma", "features", "form") or i == 0) + 1
+    width = max(i for i, name in enumerate(names) if name) + 1
+    rows, lines = [], []
+    for row, line in zip(grid.rows[start:], grid.lines[start:], strict=True):
+        if row == header and len(row) > 1:
+            logger.info("%s, line %d: passed over a repeated header.", grid.source, line)
+            continue
+        if len(row) != width:
+            if len(row) < needed or any(row[width:]):
+                expected = ", ".join(filter(None, names))
+                raise InputError(f"{grid.source}, line {line}: {len(row)} field(s), but expected {expected}")
+            row = (*row[:width], *[""] * (width - len(row)))
+        rows.append(row)
+        lines.append(line)
+    if not rows:
+        raise InputError(f"{grid.source}: holds a header but no rows")
+    cells = ([row[i] for row in rows] for i in range(width))
+    table = {
+        name or f"column {i}": column
+        for i, (name, column) in enumerate(zip(names, cells, strict=False), 1)
+        if name or any(column)
+    }
+    return pd.DataFrame(table, index=lines, dtype="str")
+
+
+def _check_cells(rows: pd.DataFrame, source: str, required: Sequence[str]) -> None:
+    def refuse(wrong: pd.Series, cause: str) -> None:
+        if wrong.any():
+            raise InputError(f"{source}, line {wrong.idxmax()}: {cause}")
+
+    for role in set(required) & {"lemma", "form"}:
+        refuse(rows[role] == "", f"the {role} is empty")
+    for role, limit in (("lemma", MAX_LEMMA_LENGTH), ("form", MAX_FORM_LENGTH)):
+        if role in rows:
+            refuse(rows[role].str.len() > limit, f"the {role} has over {limit} characters")
+    for role in set(roles.NAMES) & set(rows):
+        refuse(rows[role].str.contains("[\t\r\n]"), f"a tab or line break stands inside the {role}")
+    for line, features in rows["features"].drop_duplicates().items():
+        try:
+            parse_tags(features)
+        except InputError as error:
+            raise InputError(f"{source}, line {line}: {error}") from None
+
+
+def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
+    """Unquoted TSV. It cannot hold tabs or line breaks in a cell, so they are written as `\\t` and `\\n`."""
+    escapes = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
+    columns = [[_cell_text(value).translate(escapes) for value in table[name].tolist()] for name in table]
+    lines = [*([map(str, table.columns)] if header else []), *zip(*columns, strict=True)]
+    return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))
+    return "" if pd.isna(value) else str(value)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Save as a workbook if `path` ends in .xlsx, and otherwise as TSV."""
+    with atomic_path(path) as scratch:
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(table, scratch)
+        else:
+            scratch.write_text(as_tsv(table), encoding="utf-8", newline="")
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    import openpyxl
+
+    if len(table) > WORKBOOK_ROWS:
+        raise InputError(f"a workbook holds at most {WORKBOOK_ROWS:,} rows; save these {len(table):,} as TSV")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: object) -> object:
+        if isinstance(value, int | float) and abs(value) < float("inf"):
+            return value
+        text = re.sub(CONTROL, lambda match: f"_x{ord(match[0]):04X}_", _cell_text(value))
+        result = openpyxl.cell.WriteOnlyCell(sheet, text)
+        result.data_type, result.number_format = "s", "@"  # Text, even if it starts like a formula.
+        return result
+
+    for row in [table.columns, *zip(*(table[name].tolist() for name in table), strict=True)]:
+        sheet.append([cell(value) for value in row])
+    book.save(path)

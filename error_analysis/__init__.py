@@ -1,0 +1,1 @@
+"""Judges strings: edits, inflection classes, metrics and errors. No torch."""

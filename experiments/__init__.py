@@ -1,0 +1,1 @@
+"""Whole investigations: training runs, evaluations, studies and each paper's experiments."""
