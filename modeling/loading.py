@@ -1,0 +1,131 @@
+"""Finds a model by folder or Hub id, and makes it an inflector."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+from morpholens.dataset_scripts import hub
+from morpholens.dataset_scripts.files import read_json
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.checkpoints import read_weights, weight_shapes
+from morpholens.modeling.description import MODEL_TYPE_PREFIX, check_format
+from morpholens.modeling.inflector import Inflector
+from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RUN, STATE
+from morpholens.modeling.vectors import reopen_vectors
+
+Model = str | Path | Inflector
+SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "input_feeding")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a loaded model's seeds lie, and how to fetch more of it."""
+
+    name: str | Path
+    folders: list[Path]
+    vectors: str | None
+
+    def history(self) -> pd.DataFrame:
+        """Loss and validation accuracy (greedy), by seed and epoch."""
+        rows = [row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]]
+        table = pd.DataFrame(rows, columns=["seed", "epoch", "loss", "correct", "total"])
+        return table.assign(accuracy=table["correct"] / table["total"])
+
+    def kept_epochs(self) -> list[int]:
+        """The epochs that every seed kept."""
+        kept = [
+            {int(path.parent.name[6:]) for path in folder.glob("epoch-[0-9]*/config.json")}
+            for folder in seed_folders(locate(self.name, "epoch-*/config.json"))
+        ]
+        return sorted(set.intersection(*kept))
+
+    def at_epoch(self, epoch: int) -> Inflector:
+        return load(self.name, epoch=epoch, vectors=self.vectors)
+
+
+def locate(name: str | Path, also: str | None = None) -> Path:
+    """The model's folder. From the Hub, it fetches the final checkpoints and the files that match `also`."""
+    if (path := Path(name).expanduser()).is_dir():
+        return path
+    if not hub.may_be_id(name):
+        raise InputError(f"{name}: no such model folder, and not a Hub id such as user/model")
+    from huggingface_hub import snapshot_download
+
+    def fetch(patterns: list[str]) -> Path:
+        return Path(snapshot_download(str(name), allow_patterns=patterns))
+
+    with hub.explained(str(name)):
+        folders = seed_folders(root := fetch(["config.json", RUN]), name)
+        if folders == [root]:
+            _read_config(root, name)  # Before somebody else's gigabytes are fetched.
+        wanted = [*CHECKPOINT_FILES, *([also] if also else [])]
+        return fetch([(folder.relative_to(root) / file).as_posix() for folder in folders for file in wanted])
+
+
+def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
+    if (root / "config.json").exists():
+        return [root]
+    if (root / RUN).exists():
+        run = read_json(root / RUN)
+        check_format(run.get("format_version", 0))
+        if run.get("seeds") and all(isinstance(seed, int) for seed in run["seeds"]):
+            return [root / f"seed-{seed}" for seed in run["seeds"]]
+    if (root / STATE).exists():
+        raise InputError(f"{root}: its training has not finished; repeat the train command with --resume")
+    raise InputError(f"{name or root}: holds no morpholens model")
+
+
+def load(model: Model, *, epoch: int | None = None, vectors: str | None = None) -> Inflector:
+    """A folder or Hub id as an inflector; several seeds make an ensemble.
+
+    `epoch` picks one that `keep_epochs` saved. `vectors` is the path of the vector file it was trained with.
+    """
+    if isinstance(model, Inflector):
+        return model if epoch is None else source_of(model).at_epoch(epoch)
+    folders = seed_folders(locate(model, None if epoch is None else f"epoch-{epoch}/*"))
+    chosen = folders if epoch is None else [folder / f"epoch-{epoch}" for folder in folders]
+    if epoch is not None and not all((folder / "config.json").exists() for folder in chosen):
+        raise InputError(f"{model} has no epoch {epoch}; train with --keep-epochs to keep every epoch")
+    inflector = load_seeds(chosen, vectors)
+    inflector.source = Source(model, folders, vectors)
+    return inflector
+
+
+def source_of(inflector: Inflector) -> Source:
+    if inflector.source is None:
+        raise InputError("this needs a model that was loaded from a folder or the Hub")
+    return inflector.source
+
+
+def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
+    configs = [_read_config(folder, folder) for folder in folders]
+    for folder, config in zip(folders, configs, strict=True):
+        if differing := [key for key in SHARED_BY_SEEDS if config.get(key) != configs[0].get(key)]:
+            raise InputError(f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble")
+    seeds = [config.get("seed") or 0 for config in configs]
+    model_class: Any = MODELS[configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)]
+    try:
+        config = model_class.config_class(**configs[0])
+        shapes = weight_shapes(model_class, config)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{folders[0] / 'config.json'} is damaged: {error}") from None
+    loaded, device = [read_weights(folder, shapes) for folder in folders], "cuda" if torch.cuda.is_available() else "cpu"
+    weights = {name: torch.stack([own[name] for own in loaded]).to(device, torch.float32) for name in shapes}
+    lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
+    seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
+    return NeuralInflector(model_class.network_class(config, weights), seeds, lemma_vectors)
+
+
+def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:
+    if not (folder / "config.json").exists():
+        raise InputError(f"{name}: config.json is missing")
+    config = read_json(folder / "config.json")
+    if config.get("model_type") not in [MODEL_TYPE_PREFIX + architecture for architecture in MODELS]:
+        raise InputError(f"{name}: a {config.get('model_type')!r} model, which this morpholens cannot run")
+    check_format(config.get("format_version", 0))
+    return config

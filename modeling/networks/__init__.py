@@ -1,0 +1,1 @@
+"""Each architecture: its equations for any number of seeds, and its transformers classes."""

@@ -1,0 +1,51 @@
+"""What every checkpoint's config.json records."""
+
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from morpholens.dataset_scripts.tables import MAX_LEMMA_LENGTH
+from morpholens.modeling.description import FORMAT_VERSION, Description, check_format
+from morpholens.modeling.vocabulary import BOS, EOS, PAD, Vocabulary
+
+
+class InflectionConfig(PreTrainedConfig):
+    """The vocabulary, the fields of a `Description`, and the sizes that all architectures have."""
+
+    format_version: int = FORMAT_VERSION
+    symbols: list[str] | None = None
+    tags: list[str] | None = None
+    segmenter: str = "characters"
+    lowercase: bool = False
+    language: str | None = None
+    class_scheme: dict | None = None
+    data: dict | None = None
+    recipe: dict | None = None
+    seed: int | None = None
+    epoch: int | None = None
+    max_form_length: int = MAX_LEMMA_LENGTH + 16
+
+    embedding_size: int = 128
+    hidden_size: int = 128
+    dropout: float = 0.0
+    initialisation: str = "orthogonal"
+    vectors: dict | None = None
+
+    is_encoder_decoder: bool = True
+    pad_token_id: int = PAD
+    bos_token_id: int = BOS
+    eos_token_id: int = EOS
+    decoder_start_token_id: int = BOS
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format(self.format_version)
+        super().__post_init__(**kwargs)
+        self.vocab_size = len(self.vocabulary.tokens)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.symbols or [], self.tags or [])
+
+    @property
+    def description(self) -> Description:
+        return Description.from_config(vars(self) | {"model_type": self.model_type})

@@ -1,0 +1,113 @@
+"""What every architecture's equations offer to training, search and transformers alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.operators import Dropout, linear
+from morpholens.modeling.vocabulary import BOS, PAD
+
+State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
+Memory = dict[str, Tensor]  # Each is [seed, word, source position, ...], and never changes while decoding.
+
+
+class Encoding(NamedTuple):
+    state: State
+    memory: Memory
+
+
+def take(tensor: Tensor, rows: Tensor) -> Tensor:
+    """Each seed's own choice of words: `rows` is [seed, word]."""
+    seeds, words = tensor.shape[:2]
+    if seeds > 1:
+        rows = rows + words * torch.arange(seeds, device=rows.device)[:, None]
+    return tensor.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+
+def take_encoding(encoding: Encoding, rows: Tensor) -> Encoding:
+    state = tuple(take(part, rows) for part in encoding.state)
+    return Encoding(state, {name: take(part, rows) for name, part in encoding.memory.items()})
+
+
+def attend(scores: Tensor, memory: Memory) -> Tensor:
+    """The annotations' mean under the softmax of `scores` [seed, word, query, source position]."""
+    if "is_symbol" in memory:
+        scores = scores.masked_fill(~memory["is_symbol"][:, :, None], -torch.inf)
+    return small_products(scores.softmax(-1), memory["annotations"])
+
+
+def small_products(left: Tensor, right: Tensor) -> Tensor:
+    """One matrix product per word. With a single query, a CPU multiplies and sums them faster."""
+    if left.is_cpu and left.shape[-2] == 1:
+        return (left.mT * right).sum(-2, keepdim=True)
+    return left @ right
+
+
+class Network(ABC):
+    """An architecture's equations over the weights of several seeds, each with a leading seed axis.
+
+    Token ids are [seed, step, word]. A network caches what it derives from the weights, so make a new one
+    when they change. `dropout` is None outside training. `kernels=False` keeps to the plain equations.
+    """
+
+    def __init__(
+        self,
+        config: InflectionConfig,
+        weights: Mapping[str, Tensor],
+        dropout: Dropout | None = None,
+        kernels: bool = True,
+    ) -> None:
+        self.config, self.weights, self.dropout, self.kernels = config, weights, dropout, kernels
+
+    @abstractmethod
+    def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+        """Read sources of equal length. `vectors` is [seed, word, size], for a model with lemma vectors."""
+
+    @abstractmethod
+    def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
+        """The logits [seed, step, word, vocabulary] that follow each token, and the last state.
+
+        The state may hold several hypotheses for each word of the memory, side by side.
+        """
+
+    def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+        """Read sources [word, step] that are padded on the right, one length at a time and so without masks."""
+        seeds, lengths = len(next(iter(self.weights.values()))), (source != PAD).sum(1)
+        order, parts, width = lengths.argsort(stable=True), [], int(lengths.max())
+        sizes, counts = lengths.unique(return_counts=True)
+        for length, rows in zip(sizes.tolist(), order.split(counts.tolist()), strict=True):
+            own = None if vectors is None else vectors[rows].expand(seeds, -1, -1)
+            state, memory = self.encode(source[rows, :length].T.expand(seeds, -1, -1), own)
+            for name in {"annotations", "attention_keys"} & set(memory):
+                memory[name] = F.pad(memory[name], (0, 0, 0, width - length))
+            parts.append(Encoding(state, memory))
+        state = tuple(torch.cat(group, 1) for group in zip(*(part.state for part in parts), strict=True))
+        memory = {name: torch.cat([part.memory[name] for part in parts], 1) for name in parts[0].memory}
+        encoding = take_encoding(Encoding(state, memory), order.argsort().expand(seeds, -1))
+        if memory:
+            encoding.memory["is_symbol"] = (source[:, :width] != PAD).expand(seeds, -1, -1)
+        return encoding
+
+    def teacher_forced(self, target: Tensor, encoding: Encoding) -> Tensor:
+        """Log probabilities [seed, step, word, vocabulary] of each token, given the target's earlier ones."""
+        logits, _ = self.decode(F.pad(target[:, :-1], (0, 0, 1, 0), value=BOS), encoding)
+        return logits.to(torch.promote_types(logits.dtype, torch.float32)).log_softmax(-1)
+
+    def drop(self, x: Tensor, rate: float | None = None) -> Tensor:
+        rate = self.config.dropout if rate is None else rate
+        return x * self.dropout.mask(x.shape, rate, x) if self.dropout and rate else x
+
+    def apply(self, layer: str, x: Tensor) -> Tensor:
+        """The `nn.Linear` of that name."""
+        return linear(x, self.weights[f"{layer}.weight"], self.weights.get(f"{layer}.bias"))
+
+
+
+def log_probability(log_probabilities: Tensor, target: Tensor) -> Tensor:
+    """Each word's summed log probability [seed, word]."""
+    return (log_probabilities.gather(-1, target[..., None])[..., 0] * (target != PAD)).sum(1)

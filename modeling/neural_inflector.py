@@ -1,0 +1,107 @@
+"""Runs the networks of one seed or many as an inflector."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from morpholens.languages import get_language
+from morpholens.modeling.inflector import Candidate, Inflector, Query, best_first
+from morpholens.modeling.networks.network import Encoding, Network, log_probability
+from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.search import Search
+from morpholens.modeling.spelling import restore_letters, stand_ins
+from morpholens.modeling.vectors import LemmaVectors
+from morpholens.modeling.vocabulary import UNK, Sequences
+
+# Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
+CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
+
+
+class NeuralInflector(Inflector):
+    """Inference is in float32 on any device. A letter unseen in training is read as a known one, then put back."""
+
+    def __init__(self, network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> None:
+        self.network, self.seeds, self.vectors = network, seeds, vectors
+        self.description, self.vocabulary = network.config.description, network.config.vocabulary
+        self.device = next(iter(network.weights.values())).device
+
+    @classmethod
+    def of_model(cls, model: InflectionModel) -> "NeuralInflector":
+        weights: Mapping[str, Tensor] = {name: p.detach().float()[None] for name, p in model.named_parameters()}
+        vectors = model.lemma_vectors if model.config.vectors else None
+        return cls(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
+
+    def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
+        found = self._search(queries, n, beam)
+        rows = [row for row, query in enumerate(queries) if self._stand_ins(query)]
+        if rows:
+            for own, repaired in zip(found, self._repaired([queries[row] for row in rows], beam), strict=True):
+                for row, ranked in zip(rows, repaired, strict=True):
+                    own[row] = ranked[:n]
+        return found
+
+    @torch.no_grad()
+    def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
+        result = np.empty((len(self.seeds), len(queries)))
+        words = [form.translate(self._stand_ins(query)) for query, form in zip(queries, forms, strict=True)]
+        targets = Sequences([self.vocabulary.word(word) for word in words])
+        for rows, encoding in self.encodings(queries, at_least=targets.lengths):
+            target = torch.from_numpy(targets.padded(rows).T).to(self.device).expand(len(self.seeds), -1, -1)
+            scores = log_probability(self.network.teacher_forced(target, encoding), target)
+            result[:, rows] = scores.masked_fill((target == UNK).any(1), -torch.inf).cpu().numpy()
+        return result
+
+    def sources(self, queries: Sequence[Query]) -> Sequences:
+        source = self.vocabulary.source
+        return Sequences([source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries])
+
+    def encodings(
+        self, queries: Sequence[Query], at_least: np.ndarray | int = 0, share: int = 1
+    ) -> Iterator[tuple[np.ndarray, Encoding]]:
+        """Encodings of batches of similar length, with their rows. `share` divides the batch size."""
+        sources = self.sources(queries)
+        lengths = np.maximum(sources.lengths, at_least)
+        budget = (CPU_POSITIONS if self.device.type == "cpu" else GPU_POSITIONS) // share
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            size = max(1, budget // min(len(self.seeds), 16) // lengths[order[0]])
+            rows, order = np.split(order, [1 << int(size).bit_length() - 1])
+            source, vectors = torch.from_numpy(sources.padded(rows)).to(self.device), None
+            if self.vectors:
+                vectors = torch.from_numpy(self.vectors([queries[row].lemma for row in rows])).to(self.device)
+            yield rows, self.network.encode_padded(source, vectors)
+
+    @torch.no_grad()
+    def _search(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
+        found: list[list[list[Candidate]]] = [[[]] * len(queries) for _ in self.seeds]
+        text = self.vocabulary.text
+        for rows, encoding in self.encodings(queries, share=max(1, beam // (5 if n == 1 else 2))):
+            for own, best in zip(found, Search(self.network, encoding).best(beam, n), strict=True):
+                for row, hypotheses in zip(rows.tolist(), best, strict=True):
+                    own[row] = [Candidate(text(ids), score) for ids, score in hypotheses]
+        return found
+
+    def _repaired(self, queries: Sequence[Query], beam: int) -> Iterator[list[list[Candidate]]]:
+        """Each seed's whole beam with the unseen letters put back. That can change a form, so it is rescored."""
+        for seed, own in enumerate(self._search(queries, beam, beam)):
+            rows = [
+                [restore_letters(query.lemma, self._stand_ins(query), form) for form, _ in ranked]
+                for query, ranked in zip(queries, own, strict=True)
+            ]
+            repeated = [query for query, forms in zip(queries, rows, strict=True) for _ in forms]
+            scores = iter(self.member(seed).scores(repeated, [form for forms in rows for form in forms])[0].tolist())
+            yield [best_first(Candidate(form, next(scores)) for form in forms) for forms in rows]
+
+    def member(self, index: int) -> "NeuralInflector":
+        """One seed on its own."""
+        weights = {name: weight[index : index + 1] for name, weight in self.network.weights.items()}
+        member = NeuralInflector(type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors)
+        member.repairs = self.repairs
+        return member
+
+    def _stand_ins(self, query: Query) -> dict[int, str]:
+        if self.symbols.issuperset(query.lemma) or not self.repairs:
+            return {}
+        return stand_ins(query.lemma, self.description.symbols, get_language(self.description.language).vowels)

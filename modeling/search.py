@@ -1,0 +1,116 @@
+"""Greedy and beam search over all seeds at once. A form's score is its summed log probability."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from morpholens.modeling.networks.network import Encoding, Network, State, take, take_encoding
+from morpholens.modeling.vocabulary import BOS, EOS
+
+MARGIN = 1e-3  # A lead this small could be rounding, so the beam decides.
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]
+    score: float
+
+
+Found = dict[int, list[Hypothesis]]  # From seed * words + word to its hypotheses.
+
+
+class Search:
+    """Each seed drops its own finished words as it goes, so `rows` says which word each slot holds."""
+
+    def __init__(self, network: Network, encoding: Encoding) -> None:
+        self.network, self.encoding, self.limit = network, encoding, network.config.max_form_length
+        vocabulary, like = network.config.vocabulary, encoding.state[0]
+        self.shape = seeds, words = like.shape[:2]
+        self.rows = torch.arange(seeds * words, device=like.device).view(seeds, words)
+        self.barred = like.new_zeros(3, len(vocabulary.tokens))  # At the first step, later, and at the limit.
+        self.barred[:, vocabulary.never_generated] = -torch.inf
+        self.barred[0, vocabulary.never_first] = -torch.inf
+        self.barred[2, EOS + 1 :] = -torch.inf
+
+    def best(self, beam: int, n: int) -> list[list[list[Hypothesis]]]:
+        """For each seed and word, the `n` best hypotheses that a beam of that width finds.
+
+        A greedy form that outscores every branch it passed over heads any beam, so only the others need one.
+        """
+        found = self.greedy(only_certain=beam > 1) if n == 1 else {}
+        wanted = torch.ones_like(self.rows, dtype=torch.bool)
+        wanted.view(-1)[list(found)] = False
+        if wanted.any():
+            found |= self.beam(wanted, beam, n)
+        return [[found[row] for row in rows] for rows in self.rows.tolist()]
+
+    def step(self, tokens: Tensor, encoding: Encoding, position: int) -> tuple[Tensor, State]:
+        logits, state = self.network.decode(tokens[:, None], encoding)
+        barred = self.barred[0 if position == 0 else 2 if position == self.limit else 1]
+        return logits[:, 0].log_softmax(-1).add_(barred), state
+
+    def greedy(self, only_certain: bool) -> Found:
+        encoding, rows, found = self.encoding, self.rows, Found()
+        ids, active = torch.full_like(rows, BOS)[..., None], torch.ones_like(rows, dtype=torch.bool)
+        score = self.barred.new_zeros(self.shape)
+        rival = score - torch.inf
+        for position in range(self.limit + 1):
+            scores, state = self.step(ids[..., -1], encoding, position)
+            best, token = scores.max(-1, keepdim=True)
+            if only_certain:
+                rival = rival.maximum(score + scores.scatter_(-1, token, -torch.inf).amax(-1))
+            score, ids = score + best[..., 0], torch.cat([ids, token], -1)
+            active = active & (score > rival + MARGIN)
+            ended = active & (token[..., 0] == EOS)
+            _record(found, ended, rows, ids, score)
+            active, encoding = active & ~ended, Encoding(state, encoding.memory)
+            if not active.any():
+                break
+            if (kept := _slots_to_keep(active)) is not None:
+                encoding = take_encoding(encoding, kept)
+                rows, ids, active, score, rival = (take(x, kept) for x in (rows, ids, active, score, rival))
+        return found
+
+    def beam(self, active: Tensor, width: int, n: int) -> Found:
+        """The search of transformers' `generate`: a form may end only while it ranks within the beam."""
+        (state, memory), rows, found = self.encoding, self.rows, Found()
+        ids, score = torch.full_like(rows, BOS)[..., None, None], self.barred.new_zeros(*self.shape, 1)
+        finished = self.barred.new_full((*self.shape, n), -torch.inf)
+        for position in range(self.limit + 1):
+            if (kept := _slots_to_keep(active)) is not None:
+                state = tuple(take(part.unflatten(1, score.shape[1:]), kept).flatten(1, 2) for part in state)
+                memory = {name: take(part, kept) for name, part in memory.items()}
+                rows, ids, active, score, finished = (take(x, kept) for x in (rows, ids, active, score, finished))
+            scores, state = self.step(ids[..., -1].flatten(1), Encoding(state, memory), position)
+            scores = scores.unflatten(1, score.shape[1:]).add_(score[..., None])
+            ending, (_, words, beams, size) = scores[..., EOS].clone(), scores.shape
+            scores[..., EOS] = -torch.inf
+            score, choice = scores.flatten(2).topk(min(width, beams * size))
+            cutoff = torch.cat([score, ending], -1).topk(score.shape[-1]).values[..., -1:]
+            ended = active[..., None] & (ending >= cutoff) & (ending > finished[..., -1:])
+            _record(found, ended, rows[..., None].expand_as(ended), ids, ending)
+            finished = torch.cat([finished, ending.masked_fill(~ended, -torch.inf)], -1).topk(n).values
+            active = active & (score[..., 0] > finished[..., -1])
+            if not active.any():
+                break
+            parents = (choice // size + beams * torch.arange(words, device=ids.device)[:, None]).flatten(1)
+            state = tuple(take(part, parents) for part in state)
+            ids = torch.cat([take(ids.flatten(1, 2), parents).unflatten(1, (words, -1)), choice[..., None] % size], -1)
+        return {row: sorted(own, key=lambda h: -h.score)[:n] for row, own in found.items()}
+
+
+def _record(found: Found, ended: Tensor, rows: Tensor, ids: Tensor, scores: Tensor) -> None:
+    if ended.any():
+        for row, own, score in zip(*(x[ended].tolist() for x in (rows, ids, scores)), strict=True):
+            found.setdefault(row, []).append(Hypothesis(own, score))
+
+
+def _slots_to_keep(active: Tensor) -> Tensor | None:
+    """Each seed's active slots first, or None while dropping the others gains too little.
+
+    Sizes are rounded up, since oneDNN compiles a kernel for each new shape.
+    """
+    needed = int(active.sum(1).max())
+    unit = max(4, 1 << max(0, needed.bit_length() - 2))
+    size = -(-needed // unit) * unit
+    return (~active).int().argsort(dim=1, stable=True)[:, :size] if size < active.shape[1] else None

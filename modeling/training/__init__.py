@@ -1,0 +1,1 @@
+"""Trains many seeds at once, on one process or several."""

@@ -1,0 +1,81 @@
+"""On a GPU, replays each batch shape's forward and backward pass as a CUDA graph: launches dominate otherwise."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from morpholens.modeling.training.batches import Batch
+from morpholens.modeling.training.learner import Learner
+
+logger = logging.getLogger(__name__)
+
+Capture = Callable[[Callable[[], Tensor]], Callable[[], Tensor]]
+TARGET_STEP = 2  # Targets are padded to a multiple of this, which halves the number of graphs.
+TOLERANCE = 1e-3
+
+
+class CudaCapture:
+    """Records a function's kernels, and returns a function that replays them. The graphs share their memory."""
+
+    def __init__(self) -> None:
+        self.pool, self.stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+
+    def __call__(self, function: Callable[[], Tensor]) -> Callable[[], Tensor]:
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            function()  # cuBLAS and autograd set themselves up on first use, which a capture forbids.
+        torch.cuda.current_stream().wait_stream(self.stream)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool=self.pool, stream=self.stream):
+            result = function()
+
+        def replay() -> Tensor:
+            graph.replay()
+            return result.clone()
+
+        return replay
+
+
+class GraphedBackward:
+    """`Learner.backward` through captured graphs. If the first differs from the plain equations, it uses those."""
+
+    def __init__(self, learner: Learner, capture: Capture) -> None:
+        self.learner, self.capture, self.trusted = learner, capture, True
+        self.graphs: dict[tuple[torch.Size, torch.Size], tuple[Batch, Callable[[], Tensor]]] = {}
+
+    def __call__(self, batch: Batch) -> Tensor:
+        batch = batch._replace(target=F.pad(batch.target, (0, 0, 0, -batch.target.shape[1] % TARGET_STEP)))
+        shape = (batch.source.shape, batch.target.shape)
+        if self.trusted and shape not in self.graphs:
+            self._add_graph(shape, batch)
+        if not self.trusted:
+            return self.learner.backward(batch.to(self.learner.device), kernels=False)
+        inputs, replay = self.graphs[shape]
+        for fixed, new in zip(inputs, batch, strict=True):
+            fixed.copy_(new, non_blocking=True)
+        return replay()
+
+    def _add_graph(self, shape: tuple[torch.Size, torch.Size], batch: Batch) -> None:
+        inputs = Batch(*(part.clone() for part in batch.to(self.learner.device)))
+        with self._same_dropout():
+            replay = self.capture(lambda: self.learner.backward(inputs))
+        if not self.graphs and not self._agrees(inputs, replay):
+            logger.warning("The captured step differs from the plain one, so training goes on without graphs.")
+            self.trusted = False
+        self.graphs[shape] = inputs, replay
+
+    def _agrees(self, inputs: Batch, replay: Callable[[], Tensor]) -> bool:
+        with self._same_dropout():
+            plain = self.learner.backward(inputs, kernels=False), self.learner.gradient.clone()
+        self.learner.gradient.zero_()
+        with self._same_dropout():
+            captured = replay(), self.learner.gradient
+        return all((a - b).norm() <= TOLERANCE * a.norm() for a, b in zip(plain, captured, strict=True))
+
+    def _same_dropout(self) -> AbstractContextManager:
+        """Leave the random numbers as they were: a resumed run captures at other moments than an unbroken one."""
+        return torch.random.fork_rng(devices=[self.learner.device] if self.learner.device.type == "cuda" else [])

@@ -1,0 +1,111 @@
+"""One optimisation step for a stack of independent seeds."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.network import Network, log_probability
+from morpholens.modeling.networks.operators import Dropout
+from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.training.adadelta import Adadelta
+from morpholens.modeling.training.batches import DROPOUT, Batch, generator
+from morpholens.modeling.training.recipes import Recipe
+from morpholens.modeling.vocabulary import PAD, UNK
+
+
+def compute_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 on a CPU that has instructions for it. PyTorch's emulation elsewhere is slower than float32."""
+    native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if device.type == "cpu" and native else torch.float32
+
+
+class Learner:
+    """All weights lie in one float32 buffer [seed, weight].
+
+    The optimiser works value by value and clipping row by row, so no seed can affect another.
+    """
+
+    def __init__(
+        self,
+        model_class: type[InflectionModel],
+        config: InflectionConfig,
+        recipe: Recipe,
+        seeds: Sequence[int],
+        device: torch.device,
+    ) -> None:
+        self.model_class, self.config, self.recipe, self.seeds = model_class, config, recipe, seeds
+        self.device, self.dtype, self.dropout = device, compute_dtype(device), Dropout()
+        rows = []
+        for seed in seeds:
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(seed)
+                parameters = dict(model_class(config).named_parameters())
+            rows.append(torch.cat([parameter.detach().flatten() for parameter in parameters.values()]))
+        self.shapes = {name: parameter.shape for name, parameter in parameters.items()}
+        self.weights = torch.stack(rows).to(device)
+        self.weights.grad = self.gradient = torch.zeros_like(self.weights)
+        self.optimiser = self._optimiser()
+
+    def _optimiser(self) -> torch.optim.Optimizer:
+        recipe = self.recipe
+        if recipe.optimiser == "adadelta":
+            return Adadelta(self.weights, recipe.rho)
+        return torch.optim.AdamW([self.weights], betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+
+    def named(self, flat: Tensor) -> dict[str, Tensor]:
+        parts = flat.split([shape.numel() for shape in self.shapes.values()], 1)
+        return {name: part.unflatten(1, shape) for (name, shape), part in zip(self.shapes.items(), parts, strict=True)}
+
+    def start_epoch(self, epoch: int, rank: int = 0) -> None:
+        """Fix this epoch's dropout. Processes that share a batch draw different masks."""
+        generators = [generator(DROPOUT + rank, seed, epoch) for seed in self.seeds]
+        if self.device.type == "cpu":
+            self.dropout = Dropout(generators)
+        else:
+            torch.cuda.manual_seed(int(generators[0].integers(1 << 62)))
+
+    def backward(self, batch: Batch, kernels: bool = True) -> Tensor:
+        """Fill `gradient`, and return each seed's summed negative log probability."""
+        weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
+        network = self.model_class.network_class(self.config, weights, self.dropout, kernels)
+        log_probabilities = _teacher_forced(network, batch)
+        losses = -log_probability(log_probabilities, batch.target).sum(1)
+        loss = losses.sum()
+        if smoothing := self.recipe.label_smoothing:
+            loss = (1 - smoothing) * loss - smoothing * (log_probabilities.mean(-1) * (batch.target != PAD)).sum()
+        gradients = torch.autograd.grad(loss / self.recipe.batch_size, list(weights.values()))
+        torch._foreach_copy_(list(self.named(self.gradient).values()), gradients)
+        return losses.detach()
+
+    def update(self, learning_rate: float) -> None:
+        scale = self.recipe.clip / (torch.linalg.vector_norm(self.gradient, dim=1, keepdim=True) + 1e-6)
+        self.gradient.mul_(scale.clamp_(max=1))
+        self.optimiser.param_groups[0]["lr"] = learning_rate
+        self.optimiser.step()
+
+    def judge(self) -> Callable[[Batch], Tensor]:
+        """A function from a batch to whether each word [seed, word] would be right under greedy decoding.
+
+        It would be exactly when the best token is the right one at every teacher-forced step.
+        """
+        network = self.model_class.network_class(self.config, self.named(self.weights.to(self.dtype)))
+
+        @torch.no_grad()
+        def right(batch: Batch) -> Tensor:
+            best = _teacher_forced(network, batch).argmax(-1)
+            return (((best == batch.target) & (best != UNK)) | (batch.target == PAD)).all(1)
+
+        return right
+
+    def state(self) -> dict[str, Tensor]:
+        return {"weights": self.weights} | dict(self.optimiser.state[self.weights])
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.weights.copy_(state.pop("weights"))
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": {0: state}})
+
+
+def _teacher_forced(network: Network, batch: Batch) -> Tensor:
+    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors))

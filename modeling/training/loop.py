@@ -1,0 +1,184 @@
+"""Trains a stack of seeds from their first weights, or their saved state, to their checkpoints."""
+
+import json
+import logging
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from morpholens.dataset_scripts.files import atomic_path, write_json
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.modeling.checkpoints import save_checkpoint
+from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.run_folder import HISTORY, RunFolder
+from morpholens.modeling.training.batches import Examples
+from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
+from morpholens.modeling.training.learner import Learner
+from morpholens.modeling.training.recipes import Recipe
+from morpholens.modeling.training.teams import Team
+
+logger = logging.getLogger(__name__)
+
+MAX_VALIDATIONS = 50
+VALIDATION_BATCH = 256
+WARM_UP_STEPS = 20  # Left out of the steady time per step.
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all of a run's stacks share."""
+
+    model_class: type[InflectionModel]
+    config: InflectionConfig
+    recipe: Recipe
+    train: Examples
+    validation: Examples
+    folder: RunFolder
+    keep_epochs: bool
+    device: torch.device
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return len(self.train.spans(self.recipe.batch_size))
+
+
+@dataclass
+class Progress:
+    """`history` has a row per seed and validated epoch. `best` is each seed's best such row so far."""
+
+    epoch: int = 0
+    steps: int = 0
+    timed_steps: int = 0
+    timed_seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def ms_per_step(self) -> float:
+        return 1000 * self.timed_seconds / max(1, self.timed_steps)
+
+
+class StackTrainer:
+    """Every member of the team holds the same weights. Its first member alone writes and reports."""
+
+    def __init__(self, job: Job, seeds: list[int], team: Team) -> None:
+        self.job, self.seeds, self.team, self.progress = job, seeds, team, Progress()
+        self.learner = Learner(job.model_class, job.config, job.recipe, seeds, job.device)
+        self.chosen = self.learner.weights.clone()
+        on_gpu = job.device.type == "cuda"
+        self.backward = GraphedBackward(self.learner, CudaCapture()) if on_gpu else self.learner.backward
+        self.state_path: Path = job.folder.state / f"seeds-{seeds[0]}-{seeds[-1]}.safetensors"
+
+    def run(self) -> Progress:
+        job, epochs, writes = self.job, self.job.recipe.epochs, self.team.rank == 0
+        if self.state_path.exists():
+            self.load_state()
+        while self.progress.epoch < epochs and not all(map(self.has_stopped, self.seeds)):
+            losses = self.train_epoch()
+            epoch = self.progress.epoch
+            if job.keep_epochs and writes:
+                self.save(self.learner.weights, [epoch] * len(self.seeds), f"epoch-{epoch}")
+            if epoch % math.ceil(epochs / MAX_VALIDATIONS) == 0 or epoch == epochs:
+                self.record(losses, self.validate())
+                if writes:
+                    self.save_state()
+        if writes:
+            self.save(self.chosen, [self.progress.best[str(seed)]["epoch"] for seed in self.seeds])
+            for seed in self.seeds:
+                rows = [row for row in self.progress.history if row["seed"] == seed]
+                write_json(job.folder.of_seed(seed) / HISTORY, {"epochs": rows})
+        return self.progress
+
+    def train_epoch(self) -> list[float]:
+        """Each seed's mean loss per word."""
+        job, progress, recipe = self.job, self.progress, self.job.recipe
+        self.learner.start_epoch(progress.epoch, self.team.rank)
+        losses, steps = torch.zeros(len(self.seeds), device=job.device), recipe.epochs * job.steps_per_epoch
+        batches = job.train.epoch(progress.epoch, self.seeds, job.folder.seeds[0], recipe.batch_size, recipe.sort_targets)
+        start, first = time.perf_counter(), progress.steps
+        for rows in batches:
+            if progress.steps == WARM_UP_STEPS < steps - WARM_UP_STEPS:
+                start, first, progress.timed_steps, progress.timed_seconds = time.perf_counter(), progress.steps, 0, 0
+            losses += self.step(rows, recipe.rate_at(progress.steps, steps))
+            progress.steps += 1
+        self.team.add_up(losses)
+        result = (losses / len(job.train)).tolist()
+        progress.epoch += 1
+        progress.timed_steps += progress.steps - first
+        progress.timed_seconds += time.perf_counter() - start
+        if not all(map(math.isfinite, result)):
+            raise InputError(f"training diverged in epoch {progress.epoch}; try another --seed or --recipe")
+        return result
+
+    def step(self, rows: np.ndarray, learning_rate: float) -> Tensor | int:
+        own = rows[:, self.team.rank :: self.team.size]
+        if own.size:
+            losses = self.backward(self.job.train.batch(own))
+        else:
+            self.learner.gradient.zero_()
+        self.team.add_up(self.learner.gradient)
+        self.learner.update(learning_rate)
+        return losses if own.size else 0
+
+    def validate(self) -> tuple[list[int], int]:
+        """How many words each seed gets right, and how many were counted."""
+        examples, right = self.job.validation, self.learner.judge()
+        counts = torch.zeros(len(self.seeds) + 1, device=self.job.device)
+        for rows in examples.in_order(len(self.seeds), VALIDATION_BATCH)[self.team.rank :: self.team.size]:
+            counts[:-1] += right(examples.batch(rows).to(self.job.device)).sum(1)
+            counts[-1] += rows.shape[1]
+        self.team.add_up(counts)
+        *correct, total = counts.long().tolist()
+        return correct, total
+
+    def has_stopped(self, seed: int) -> bool:
+        """Whether its patience ran out. It is then carried along in the stack, but no longer recorded."""
+        patience, best = self.job.recipe.patience, self.progress.best.get(str(seed))
+        last = max((row["epoch"] for row in self.progress.history if row["seed"] == seed), default=0)
+        return bool(patience and best and last - best["epoch"] >= patience)
+
+    def record(self, losses: list[float], validation: tuple[list[int], int]) -> None:
+        progress, (correct, total) = self.progress, validation
+        for i, seed in enumerate(self.seeds):
+            if self.has_stopped(seed):
+                continue
+            row = {"seed": seed, "epoch": progress.epoch, "loss": losses[i], "correct": correct[i], "total": total}
+            progress.history.append(row)
+            if not self.job.recipe.keep_best or correct[i] >= progress.best.get(str(seed), row)["correct"]:
+                progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
+        if self.team.rank == 0:
+            who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
+            accuracy = f"{np.mean(correct) / total:.1%}" if total else "unknown"
+            message = "%s, epoch %d/%d: loss %.3f, validation accuracy %s"
+            logger.info(message, who, progress.epoch, self.job.recipe.epochs, np.mean(losses), accuracy)
+
+    def save(self, weights: Tensor, epochs: list[int], subfolder: str = "") -> None:
+        named = self.learner.named(weights.cpu())
+        for i, (seed, epoch) in enumerate(zip(self.seeds, epochs, strict=True)):
+            own = {name: weight[i].clone() for name, weight in named.items()}
+            folder = self.job.folder.of_seed(seed) / subfolder
+            save_checkpoint(folder, self.job.model_class, self.job.config, own, seed=seed, epoch=epoch)
+
+    def save_state(self) -> None:
+        tensors = self.learner.state() | {"chosen": self.chosen}
+        with atomic_path(self.state_path) as scratch:
+            scratch.write_bytes(save(tensors, {"progress": json.dumps(asdict(self.progress))}))
+
+    def load_state(self) -> None:
+        try:
+            with safe_open(self.state_path, "pt") as file:
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                self.progress = Progress(**json.loads(file.metadata()["progress"]))
+        except SafetensorError:
+            raise InputError(f"{self.state_path} is damaged; delete it to train these seeds again") from None
+        self.chosen.copy_(tensors.pop("chosen"))
+        self.learner.restore(tensors)

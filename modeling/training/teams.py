@@ -1,0 +1,118 @@
+"""Processes that train one model together: each takes a share of every batch, and they add their gradients."""
+
+import mmap
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from morpholens.dataset_scripts.mistakes import InputError
+
+Result = TypeVar("Result")
+SPINS = 20_000  # About a millisecond. Sleeping at once would add a wake-up to every step.
+
+
+class Team:
+    """A process on its own."""
+
+    rank, size = 0, 1
+
+    def add_up(self, tensor: Tensor) -> None:
+        """Replace `tensor` by its sum over the team."""
+
+
+class LaunchedTeam(Team):
+    """The processes of `accelerate launch`."""
+
+    def __init__(self, accelerator: Accelerator) -> None:
+        self.accelerator, self.rank, self.size = accelerator, accelerator.process_index, accelerator.num_processes
+
+    def add_up(self, tensor: Tensor) -> None:
+        tensor.copy_(self.accelerator.reduce(tensor, "sum"))
+
+
+class ForkedTeam(Team):
+    """Processes on one machine, which meet in shared memory. Make it before the fork, and set `rank` after."""
+
+    def __init__(self, size: int, capacity: int) -> None:
+        self.size, self.turn = size, 0
+        self.arrived = [[multiprocessing.get_context("fork").Semaphore(0) for _ in range(size)] for _ in range(2)]
+        # Two sets of slots, so that a quick process can write the next sum while a slow one reads the last.
+        self.slots = torch.frombuffer(mmap.mmap(-1, 2 * size * capacity * 4), dtype=torch.float32).view(2, size, -1)
+
+    def add_up(self, tensor: Tensor) -> None:
+        self.turn = 1 - self.turn
+        slots, arrived = self.slots[self.turn, :, : tensor.numel()], self.arrived[self.turn]
+        slots[self.rank].copy_(tensor.view(-1))
+        for other in arrived[: self.rank] + arrived[self.rank + 1 :]:
+            other.release()
+        for _ in range(self.size - 1):
+            if not any(arrived[self.rank].acquire(False) for _ in range(SPINS)):
+                arrived[self.rank].acquire()
+        total = torch.add(slots[0], slots[1], out=tensor.view(-1))  # One order, so that all get the same bits.
+        for slot in slots[2:]:
+            total.add_(slot)
+
+
+def start_accelerator() -> Accelerator:
+    # Without `cpu`, a launch on a machine that has no GPU gives every process rank 0.
+    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    if accelerator.num_processes != int(os.environ.get("WORLD_SIZE", 1)):
+        raise InputError("the launched processes did not find each other; see docs/performance.md")
+    return accelerator
+
+
+def forkable_cores() -> int:
+    """How many processes to fork. Only Linux forks PyTorch safely; elsewhere one process uses threads."""
+    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+        return 1
+    return min(torch.get_num_threads(), len(os.sched_getaffinity(0)))
+
+
+def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Run each task on one core. A fork starts at once, where a new interpreter would import for seconds."""
+    context, results = multiprocessing.get_context("fork"), {}
+    pipes = [context.Pipe(duplex=False) for _ in tasks]
+    workers = [context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)]
+    try:
+        for worker in workers:
+            worker.start()
+        while pending := [i for i in range(len(tasks)) if i not in results]:
+            ready = wait([end for i in pending for end in (pipes[i][0], workers[i].sentinel)])
+            for i in pending:
+                if pipes[i][0].poll():
+                    results[i] = pipes[i][0].recv()
+                    if isinstance(results[i], Exception):
+                        raise results[i]
+                elif workers[i].sentinel in ready:
+                    raise OSError("a training process was killed, perhaps for lack of memory; go on with --resume")
+    finally:
+        for worker in filter(lambda worker: worker.pid, workers):
+            worker.kill()
+            worker.join()
+    return [results[i] for i in range(len(tasks))]
+
+
+def _work(task: Callable[[], Any], pipe: Connection) -> None:
+    def die_with_parent() -> None:
+        wait([multiprocessing.parent_process().sentinel])  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    torch.set_num_threads(1)  # The parent's OpenMP threads do not exist here.
+    try:
+        pipe.send(task())
+    except (InputError, OSError) as error:
+        pipe.send(error)
+    except Exception:
+        pipe.send(RuntimeError(f"a training process failed:\n{traceback.format_exc()}"))

@@ -1,0 +1,190 @@
+"""Lemma vectors from navec, from a word2vec or fastText file, or from an encoder on the Hub."""
+
+import hashlib
+import importlib.metadata
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from morpholens.dataset_scripts import hub
+from morpholens.dataset_scripts.mistakes import InputError
+
+logger = logging.getLogger(__name__)
+
+NAVEC_FILE = "natasha/data/emb/navec_news_v1_1B_250K_300d_100q.tar"
+STEMMED = "stemmed:"
+FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+ENCODER_BATCH, REMEMBERED_LEMMAS = 256, 200_000
+Lookup = Callable[[Sequence[str]], np.ndarray]
+
+
+class LemmaVectors:
+    """Maps lemmas to vectors [lemma, size] of length √size, or to zeros where there is none.
+
+    `record` is what a checkpoint keeps to find the same vectors again. It holds no local path.
+    """
+
+    def __init__(self, record: dict[str, Any], lookup: Lookup) -> None:
+        self.record, self.lookup = record, lookup
+        self.known: dict[str, np.ndarray] = {}
+
+    def __call__(self, lemmas: Sequence[str]) -> np.ndarray:
+        if len(self.known) > REMEMBERED_LEMMAS:
+            self.known.clear()
+        if new := sorted(set(lemmas) - self.known.keys()):
+            vectors = self.lookup(new).astype(np.float32)
+            scale = np.sqrt(np.square(vectors).mean(1, keepdims=True))
+            self.known.update(zip(new, vectors / np.maximum(scale, 1e-12), strict=True))
+        return np.stack([self.known[lemma] for lemma in lemmas])
+
+    def covers(self, lemmas: Sequence[str]) -> np.ndarray:
+        chunks = (lemmas[start : start + 10_000] for start in range(0, len(lemmas), 10_000))
+        return np.concatenate([self(chunk).any(1) for chunk in chunks])
+
+
+def open_vectors(source: str) -> LemmaVectors:
+    """`navec`, a file or a Hub id. With `stemmed:` before the first two, words share their Russian stem's mean."""
+    name, stemmed = source.removeprefix(STEMMED), source.startswith(STEMMED)
+    if name == "navec":
+        return _table_vectors("navec", _navec_path(), stemmed)
+    if (path := Path(name).expanduser()).is_file():
+        return _table_vectors("file", path, stemmed)
+    if stemmed or not hub.may_be_id(name):
+        raise InputError(f"--vectors {source}: no such file; give navec, a word2vec or fastText file, or a Hub id")
+    return _encoder_vectors(name, None)
+
+
+def reopen_vectors(record: Mapping[str, Any], source: str | None = None) -> LemmaVectors:
+    """The vectors that a checkpoint was trained with. A file is looked for at `source`, or in this folder."""
+    if record["kind"] == "hub":
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", record["name"]):
+            raise InputError(f"the checkpoint's vectors, {record['name']!r}, are not a Hub id")
+        logger.info("The model's lemma vectors come from %s on the Hub.", record["name"])
+        return _encoder_vectors(record["name"], record["revision"])
+    if record["kind"] == "navec":
+        path = _navec_path()
+    else:
+        path = Path(source.removeprefix(STEMMED)).expanduser() if source else Path(Path(record["name"]).name)
+    if not path.is_file():
+        raise InputError(f"the model needs the lemma vectors {record['name']}; pass their path with --vectors")
+    if _checksum(path) != record["checksum"]:
+        raise InputError(f"{path} is not the file that the model was trained with; pass that with --vectors")
+    return _table_vectors(record["kind"], path, record["stemmed"])
+
+
+def _navec_path() -> Path:
+    try:
+        importlib.metadata.distribution("navec")
+        return Path(str(importlib.metadata.distribution("natasha").locate_file(NAVEC_FILE)))
+    except importlib.metadata.PackageNotFoundError:
+        raise InputError("navec's vectors are not installed; install the extra morpholens[russian]") from None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _table_vectors(kind: str, path: Path, stemmed: bool) -> LemmaVectors:
+    return _cached_table(kind, path, stemmed, _checksum(path))
+
+
+@lru_cache(maxsize=2)
+def _cached_table(kind: str, path: Path, stemmed: bool, checksum: str) -> LemmaVectors:
+    words, table = _read_navec(path) if kind == "navec" else _read_file(path)
+    size = len(table[words[0]])
+    lookup = _by_stem(words, table, size) if stemmed else _by_spelling(words, table, size)
+    return LemmaVectors({"kind": kind, "name": path.name, "checksum": checksum, "stemmed": stemmed, "size": size}, lookup)
+
+
+def _read_navec(path: Path) -> tuple[list[str], Any]:
+    from navec import Navec
+
+    table = Navec.load(path)
+    return [word for word in table.vocab.words if not word.startswith("<")], table
+
+
+def _read_file(path: Path) -> tuple[list[str], Any]:
+    try:
+        from gensim.models import KeyedVectors, fasttext
+        from gensim.utils import open as open_compressed
+    except ImportError:
+        raise InputError("reading a vector file needs gensim; install the extra morpholens[vectors]") from None
+    name = str(path.resolve())
+    try:
+        with open_compressed(name, "rb") as file:
+            first, second = file.readline(1 << 16), file.readline(1 << 20)
+        if first.startswith(FASTTEXT_MAGIC):
+            table = fasttext.load_facebook_vectors(name)
+        else:
+            counted = bool(re.fullmatch(rb"\d+ \d+\s*", first))
+            binary = counted and not re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second)
+            table = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=not counted)
+    except (ValueError, EOFError, OSError, TypeError) as error:
+        raise InputError(f"{path}: not a word2vec or fastText file ({error})") from None
+    if not table.vector_size or not np.isfinite(table.vectors).all():
+        raise InputError(f"{path}: its vectors are empty or not finite")
+    return [word for word in table.index_to_key if word], table
+
+
+def _key(word: str) -> str:
+    """Without case, ё, and a part of speech as in RusVectōrēs' `дом_NOUN`."""
+    return re.sub(r"_[A-Z]+$", "", word).lower().replace("ё", "е")
+
+
+def _by_spelling(words: Sequence[str], table: Any, size: int) -> Lookup:
+    exact, loose = set(words), {_key(word): word for word in reversed(words)}
+
+    def find(lemma: str) -> np.ndarray:
+        word = lemma if lemma in exact else loose.get(_key(lemma), lemma)
+        return table[word] if word in table else np.zeros(size)  # fastText composes one for any word.
+
+    return lambda lemmas: np.stack([find(lemma) for lemma in lemmas])
+
+
+def _by_stem(words: Iterable[str], table: Any, size: int) -> Lookup:
+    try:
+        import Stemmer
+    except ImportError:
+        raise InputError("stemmed vectors need Snowball; install the extra morpholens[russian]") from None
+    stem, groups = Stemmer.Stemmer("russian").stemWord, defaultdict(list)
+    for word in words:
+        groups[stem(_key(word))].append(word)
+
+    def find(lemma: str) -> np.ndarray:
+        relatives = groups.get(stem(_key(lemma)))
+        return np.mean([table[word] for word in relatives], 0) if relatives else np.zeros(size)
+
+    return lambda lemmas: np.stack([find(lemma) for lemma in lemmas])
+
+
+@lru_cache(maxsize=2)
+def _encoder_vectors(name: str, revision: str | None) -> LemmaVectors:
+    """The mean of the last layer's token states, as in sentence-transformers."""
+    import torch
+    from huggingface_hub import hf_hub_download
+    from transformers import AutoModel, AutoTokenizer
+
+    with hub.explained(name):
+        revision = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+        options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        tokenizer: Any = AutoTokenizer.from_pretrained(name, **options)
+        encoder = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32, **options).eval()
+
+    @torch.no_grad()
+    def lookup(lemmas: Sequence[str]) -> np.ndarray:
+        result = np.empty((len(lemmas), encoder.config.hidden_size), np.float32)
+        order = np.argsort([len(ids) for ids in tokenizer(list(lemmas))["input_ids"]], kind="stable")
+        for rows in np.array_split(order, len(order) // ENCODER_BATCH + 1):
+            batch = tokenizer([lemmas[row] for row in rows], padding=True, truncation=True, return_tensors="pt")
+            mask = batch["attention_mask"][..., None]
+            result[rows] = ((encoder(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
+        return result
+
+    return LemmaVectors({"kind": "hub", "name": name, "revision": revision, "size": encoder.config.hidden_size}, lookup)
