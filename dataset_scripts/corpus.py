@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import pandas as pd
 
@@ -29,6 +29,14 @@ SPLIT_NAMES = {
 }
 Origin = Literal["built-in", "hub", "folder", "file", "memory"]
 Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of splits to these; or a Corpus.
+
+
+class Reading(TypedDict, total=False):
+    """How to read the user's files: the options `--language`, `--columns` and `--encoding`."""
+
+    language: str | None
+    columns: str | None
+    encoding: str
 
 
 @dataclass(frozen=True)
@@ -93,16 +101,18 @@ def load_corpus(
     columns: str | None = None,
     encoding: str = "utf-8",
     keep_tags: Collection[str] = (),
+    likely_language: str | None = None,
 ) -> Corpus:
     """Read `data`, give each cell one spelling, and make the splits that it lacks.
 
-    `keep_tags` are a model's tags: a small file may not show that the model needs their keys.
+    `keep_tags` are a model's tags, since a small file may not show that they need their keys, and
+    `likely_language` is that model's.
     """
     if isinstance(data, Corpus):
         return data
     code = language_code(language)
     corpus = _open(data, columns, encoding) if isinstance(data, str | Path) else _from_memory(data, columns)
-    code = code or corpus.language
+    code = code or corpus.language or likely_language
     spellings = (text for rows in corpus.splits.values() for text in rows["features"].unique())
     cells = standard_cells(spellings, get_language(code), keep_tags)
     names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))

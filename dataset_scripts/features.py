@@ -1,4 +1,4 @@
-"""Features are a set of tags. This module gives each set one spelling: upper case, sorted, joined by `;`."""
+"""Features are a set of tags. This module gives each set one spelling: upper case, in a fixed order, joined by `;`."""
 
 import re
 import unicodedata
@@ -11,6 +11,10 @@ from morpholens.languages import Language
 
 SEPARATORS = ";,| \t\xa0"
 MAX_LENGTH = 500
+# Tags are ordered much as UniMorph writes them: these, then any others alphabetically, then the last ones.
+FIRST = ("N", "PROPN", "ADJ", "PRO", "V", "V.PTCP", "V.CVB", "V.MSDR", "IND", "SBJV", "IMP", "COND", "PRS", "PST", "FUT")
+LAST = ("1", "2", "3", "MASC", "FEM", "NEUT", "SG", "DU", "PL")
+RANKS = {tag: i - len(FIRST) for i, tag in enumerate(FIRST)} | {tag: i for i, tag in enumerate(LAST, 1)}
 
 
 def _split(text: str) -> list[str]:
@@ -79,7 +83,8 @@ def _standard_tag(tag: str, alone: bool, language: Language) -> str:
 def standard_tags(features: str, language: Language, keep: Collection[str] = ()) -> list[str]:
     """The tags of `features` without keys and aliases, except that those in `keep` stay as they are."""
     tags = parse_tags(features)
-    return sorted({tag if tag in keep else _standard_tag(tag, len(tags) == 1, language) for tag in tags})
+    standard = {tag if tag in keep else _standard_tag(tag, len(tags) == 1, language) for tag in tags}
+    return sorted(standard, key=lambda tag: (RANKS.get(tag, 0), tag))
 
 
 def ambiguous_tags(features: Iterable[str]) -> set[str]:

@@ -19,6 +19,7 @@ from morpholens.dataset_scripts.mistakes import InputError
 
 MAX_BYTES = 1 << 30
 SAMPLE_LINES = 200
+STRUCTURED = (".parquet", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json")
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 

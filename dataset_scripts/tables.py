@@ -34,6 +34,13 @@ def read_rows(
     return rows_of_grid(read_grid(Path(path), encoding), required=required, columns=columns)
 
 
+def rows_of_words(lemma: str, features: str) -> pd.DataFrame:
+    """One row, from the command line."""
+    if len(lemma) > MAX_LEMMA_LENGTH:
+        raise InputError(f"the lemma has {len(lemma)} characters; the limit is {MAX_LEMMA_LENGTH}")
+    return pd.DataFrame({"lemma": [lemma], "features": [features]})
+
+
 def rows_of_grid(grid: Grid, *, required: Sequence[str], columns: str | None = None) -> pd.DataFrame:
     names, start = _find_names(grid, columns)
     if missing := [role for role in required if role not in names]:

@@ -1,0 +1,13 @@
+from .dataset_scripts.mistakes import InputError as InputError
+from .experiments.data import data_export as data_export
+from .experiments.data import data_list as data_list
+from .experiments.data import data_show as data_show
+from .experiments.data import load_data as load_data
+from .experiments.evaluation import compare as compare
+from .experiments.evaluation import evaluate as evaluate
+from .experiments.inflecting import inflect as inflect
+from .experiments.inflecting import score as score
+from .experiments.publishing import push as push
+from .experiments.studies import study as study
+from .experiments.training import train as train
+from .modeling.loading import load as load

@@ -1,0 +1,109 @@
+"""The commands that judge a system's predictions."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import morpholens
+from morpholens.commands import options as o
+from morpholens.commands.output import check_out, emit, print_json, print_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCORING = ("split", "cell", "classes", "beam", "vote", "vectors", "language", "columns", "encoding")
+EXAMPLES = 10
+
+
+def _scoring(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: arguments[name] for name in SCORING if name in arguments}
+
+
+def evaluate(
+    system: o.System,
+    data: o.OwnData = None,
+    split: o.Split = None,
+    by: Annotated[list[str] | None, Option(help="class (the default), feature, cell, length or a column.")] = None,
+    cell: o.Cell = None,
+    classes: o.Classes = None,
+    beam: o.Beam = 5,
+    vote: o.Vote = False,
+    vectors: o.VectorFile = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutTable = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Measure a model's or a file's accuracy."""
+    check_out(out, overwrite, system, data, classes)
+    table = morpholens.evaluate(system, data, by=by or ["class"], **_scoring(locals()))
+    if out:
+        emit([table], out)
+    overall = table[table["by"] == "all"].drop(columns=["by", "group", "f1"], errors="ignore")
+    groups = table[table["seed"].isna() & (table["by"] != "all")].drop(columns="seed")
+    if json:
+        whole = overall.drop(columns="seed").to_dict("records")[0]
+        print_json(whole | table.attrs | {"seeds": overall.iloc[1:], "groups": groups})
+    else:
+        _print_evaluation(overall, groups, table.attrs)
+
+
+def _print_evaluation(overall: "pd.DataFrame", groups: "pd.DataFrame", facts: dict[str, Any]) -> None:
+    from morpholens.cards.text import shown, unseen_note
+
+    print(facts["system"], *([f"on {facts['data']}, {facts['split']} rows"] if "data" in facts else []))
+    if "mean" in facts:
+        print_table(overall.assign(seed=["ensemble", *map(str, overall["seed"].iloc[1:])]))
+        mean, deviation = facts["mean"], facts["deviation"]["accuracy"]
+        interval = shown(mean["interval"], "interval")
+        print(f"\nMean of the seeds: {mean['accuracy']:.2%} ± {deviation:.2%} (over lemmas and seeds: {interval})")
+    else:
+        print_table(overall.iloc[:1].drop(columns="seed"))
+    for name, part in groups.groupby("by", sort=False):
+        print_table(part.drop(columns="by").rename(columns={"group": name}))
+    if note := unseen_note(facts):
+        print(f"\n{note}")
+
+
+def compare(
+    first: o.System,
+    second: o.System,
+    data: o.OwnData = None,
+    split: o.Split = None,
+    cell: o.Cell = None,
+    beam: o.Beam = 5,
+    vote: o.Vote = False,
+    vectors: o.VectorFile = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutTable = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Test whether one system is better than another."""
+    check_out(out, overwrite, first, second, data)
+    table = morpholens.compare(first, second, data, **_scoring(locals()))
+    if out:
+        emit([table], out)
+    if json:
+        print_json(table.attrs | {"rows": table})
+    else:
+        _print_comparison(table, table.attrs)
+
+
+def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
+    for side in ("first", "second"):
+        seeds, deviation = facts[f"{side}_seeds"], facts[f"{side}_deviation"]
+        spread = f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}" if len(seeds) > 1 else ""
+        print(f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} rows{spread}")
+    low, high = facts["interval"]
+    print(f"Second minus first, on {facts['total']:,} rows: {facts['difference']:+.2%} (95% interval {low:+.2%} to {high:+.2%})")
+    print(f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = {facts['p_value_by_lemma']:.2g}.")
+    print(f"Verdict: {facts['verdict']}.")
+    print_table(table.groupby("right").head(EXAMPLES).sort_values("right", kind="stable"), "Some of these rows (all with --out):")
+
+
+COMMANDS = [evaluate, compare]

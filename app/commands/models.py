@@ -1,0 +1,123 @@
+"""The commands that make, run and share models."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import morpholens
+from morpholens.commands import options as o
+from morpholens.commands.output import check_out, emit, print_json
+from morpholens.dataset_scripts.mistakes import InputError
+
+
+def study(
+    data: o.Data,
+    out: Annotated[Path | None, Option(help="The study's folder. By default, runs/study-DATA.")] = None,
+    model: Annotated[str | None, Option(help="Study this model, and train none.")] = None,
+    recipe: o.Recipe = "fast",
+    seeds: o.Seeds = 1,
+    epochs: o.Epochs = None,
+    classes: o.Classes = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    resume: o.Resume = False,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Train a model, analyse it and write report.html."""
+    print(morpholens.study(**locals()))
+
+
+def train(
+    data: o.Data,
+    out: Annotated[Path, Option(help="The run's folder.")],
+    architecture: Annotated[str, Option(help="lstm, bilstm-attention or med.")] = "lstm",
+    recipe: o.Recipe = "fast",
+    seeds: o.Seeds = 1,
+    seed: Annotated[int, Option(help="The first seed.")] = 1,
+    epochs: o.Epochs = None,
+    keep_epochs: Annotated[bool, Option("--keep-epochs", help="Also save every epoch, as epoch-N/.")] = False,
+    vectors: Annotated[str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")] = None,
+    classes: o.Classes = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    resume: o.Resume = False,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Train one model, or many seeds at once."""
+    result = morpholens.train(**{name: value for name, value in locals().items() if name != "json"})
+    if result and json:
+        print_json(result)
+    elif result:
+        print(f"Saved {out}: {result['steps']:,} steps in {result['seconds']:.0f} s.")
+        for split in filter(result.get, ("validation", "test")):
+            own = result[split]
+            print(f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows")
+
+
+def inflect(
+    model: o.Model,
+    lemma: Annotated[str | None, Argument(metavar="[LEMMA]")] = None,
+    features: Annotated[list[str] | None, Argument(metavar="[FEATURES]")] = None,
+    input: Annotated[Path | None, Option(help="A file of lemmas and features.")] = None,
+    n_best: Annotated[int | None, Option(help="Print this many forms of each, with their scores.")] = None,
+    beam: o.Beam = 5,
+    ignore_unseen_tags: o.IgnoreUnseenTags = False,
+    vectors: o.VectorFile = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutTable = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Inflect one lemma, or every row of a file."""
+    from morpholens.dataset_scripts.tables import read_rows, rows_of_words
+
+    if (lemma is None) == (input is None):
+        raise InputError("give either a LEMMA or --input FILE")
+    check_out(out, overwrite, input)
+    if input:
+        rows = read_rows(input, required=("lemma",), columns=columns, encoding=encoding)
+    else:
+        rows = rows_of_words(lemma or "", " ".join(features or []))
+    from morpholens.experiments.inflecting import checked_rows, inflect_rows  # Slow, so after the quick refusals.
+
+    inflector = morpholens.load(model, vectors=vectors)
+    parts = inflect_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam)
+    if input or out or n_best is not None:
+        emit(parts, out)
+    else:
+        print(next(parts)["prediction"].item())
+
+
+def score(
+    model: o.Model,
+    input: Annotated[Path, Option(help="A file of lemmas, features and forms.")],
+    ignore_unseen_tags: o.IgnoreUnseenTags = False,
+    vectors: o.VectorFile = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutTable = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Print the log probability of every form in a file."""
+    from morpholens.dataset_scripts.tables import read_rows
+
+    check_out(out, overwrite, input)
+    rows = read_rows(input, columns=columns, encoding=encoding)
+    from morpholens.experiments.inflecting import checked_rows, score_rows
+
+    inflector = morpholens.load(model, vectors=vectors)
+    emit(score_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags)), out)
+
+
+def push(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A run, or an exported data set.")],
+    hub_id: Annotated[str, Argument(metavar="HUB_ID")],
+    public: Annotated[bool, Option("--public", help="Let anyone see it.")] = False,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Upload a run or a data set to the Hub, privately by default."""
+    print(morpholens.push(folder, hub_id, public=public, overwrite=overwrite))

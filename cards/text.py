@@ -1,0 +1,65 @@
+"""Formats values for people, the same way in the terminal, the cards and the report."""
+
+import re
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+SHARE = re.compile(r"(^|_)(accuracy|share|f1|rate|interval|difference|deviation|reduction)$")
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def shown(value: Any, column: str = "") -> str:
+    """A value as text. A column's name tells whether it holds shares."""
+    if isinstance(value, list | tuple):
+        return (" to " if column.endswith("interval") else ", ").join(shown(item, column) for item in value)
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return percent(value) if SHARE.search(column) else f"{value:.2g}" if "p_value" in column else f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) and column != "seed" else str(value)
+
+
+def shown_table(table: pd.DataFrame) -> tuple[list[str], list[list[str]], list[bool]]:
+    """The headings, the rows, and which columns hold numbers."""
+    columns = [[shown(value, str(name)) for value in table[name].tolist()] for name in table]
+    numeric = [pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith("interval") for name in table]
+    return [str(name).replace("_", " ") for name in table], list(map(list, zip(*columns, strict=True))), numeric
+
+
+def unseen_note(facts: dict[str, Any]) -> str:
+    tags, letters = facts.get("rows_with_unseen_tags"), facts.get("rows_with_unseen_letters")
+    notes = [
+        f"Rows with a tag unseen in training, predicted from their other tags: {tags:,}." if tags else "",
+        f"Rows with a letter unseen in training, carried into the form: {letters:,}." if letters else "",
+    ]
+    return " ".join(filter(None, notes))
+
+
+def markdown(text: Any) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"[\\`*_\[\]<>|&#~!$:@\r\n]", lambda match: f"&#{ord(match[0])};", str(text))
+
+
+def python_literal(text: str) -> str:
+    """A string literal that cannot close the code block that it stands in."""
+    return repr(text).replace("`", "\\x60").replace("<", "\\x3c")
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("morpholens.cards"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+TEMPLATES.filters |= {"percent": percent, "shown": shown, "shown_table": shown_table, "md": markdown, "py": python_literal}
