@@ -42,7 +42,9 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # At the default, collections take a quarter of the time of importing transformers.
+    gc.set_threshold(
+        200_000
+    )  # At the default, collections take a quarter of the time of importing transformers.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     gc.freeze()  # Spares the last collection, on the way out.

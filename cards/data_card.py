@@ -13,7 +13,9 @@ from morpholens.dataset_scripts.files import write_text
 
 def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None:
     family = family_of(corpus.name) if corpus.origin == "built-in" else None
-    files = [{"split": split, "path": f"{split}.parquet"} for split, rows in corpus.splits.items() if len(rows)]
+    files = [
+        {"split": split, "path": f"{split}.parquet"} for split, rows in corpus.splits.items() if len(rows)
+    ]
     metadata = DatasetCardData(
         pretty_name=corpus.name,
         language=corpus.language,
@@ -21,5 +23,7 @@ def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None
         tags=["morphology", "inflection"],
         configs=[{"config_name": "default", "data_files": files}],
     )
-    text = TEMPLATES.get_template("data_card.md").render(metadata=metadata.to_yaml(), corpus=corpus, family=family, facts=facts)
+    text = TEMPLATES.get_template("data_card.md").render(
+        metadata=metadata.to_yaml(), corpus=corpus, family=family, facts=facts
+    )
     write_text(folder / "README.md", text)

@@ -22,7 +22,9 @@ def colour(field: str, order: Sequence[str], legend: bool = True) -> Any:
     """A value's colour follows from its place in `order`, so a class has the same one in every figure."""
     colours = [GREY if name == OTHER or i >= len(COLOURS) else COLOURS[i] for i, name in enumerate(order)]
     scale = alt.Scale(domain=list(order), range=colours)
-    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=field.replace("_", " ")) if legend else None)
+    return alt.Color(
+        f"{field}:N", scale=scale, legend=alt.Legend(title=field.replace("_", " ")) if legend else None
+    )
 
 
 def share_axis(title: str) -> Any:
@@ -33,16 +35,28 @@ def bars(table: pd.DataFrame, label: str, share: str, classes: Sequence[str] | N
     """A bar per row, with whiskers if the table has an `interval`."""
     if whiskers := "interval" in table:
         table = table.assign(low=table["interval"].str[0], high=table["interval"].str[1])
-    base = alt.Chart(_data(table), width=460).encode(y=alt.Y(f"{label}:N", sort=table[label].tolist(), title=None))
+    base = alt.Chart(_data(table), width=460).encode(
+        y=alt.Y(f"{label}:N", sort=table[label].tolist(), title=None)
+    )
     chart = base.mark_bar(color=COLOURS[0]).encode(x=alt.X(f"{share}:Q", axis=share_axis(share)))
     if classes:
         chart = chart.encode(color=colour(label, classes, legend=False))
     return chart + base.mark_rule().encode(x="low:Q", x2="high:Q") if whiskers else chart
 
 
-def curves(table: pd.DataFrame, x: str, y: str, *, shares: bool = True, by: str | None = None, order: Sequence[str] = ()) -> Any:
+def curves(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    *,
+    shares: bool = True,
+    by: str | None = None,
+    order: Sequence[str] = (),
+) -> Any:
     """The mean over seeds as a line, in a band from the lowest seed to the highest."""
-    base = alt.Chart(_data(table), width=360, height=220).encode(x=alt.X(f"{x}:Q", axis=alt.Axis(tickMinStep=1, format="d")))
+    base = alt.Chart(_data(table), width=360, height=220).encode(
+        x=alt.X(f"{x}:Q", axis=alt.Axis(tickMinStep=1, format="d"))
+    )
     base = base.encode(color=colour(by, order) if by else alt.value(COLOURS[0]))
     axis = share_axis(y) if shares else alt.Axis(title=y)
     band = base.mark_area(opacity=0.2).encode(y=alt.Y(f"min({y}):Q", axis=axis), y2=f"max({y}):Q")

@@ -21,10 +21,17 @@ METRICS = {
 
 
 def write_model_card(
-    folder: Path, description: Description, corpus: Corpus, seeds: list[int], results: dict[str, dict[str, Any]]
+    folder: Path,
+    description: Description,
+    corpus: Corpus,
+    seeds: list[int],
+    results: dict[str, dict[str, Any]],
 ) -> None:
     """`results` holds the metrics of each split. The card quotes a row only from built-in data: others may be private."""
-    name, family = f"{description.architecture} on {corpus.name}", family_of(corpus.name) if corpus.origin == "built-in" else None
+    name, family = (
+        f"{description.architecture} on {corpus.name}",
+        family_of(corpus.name) if corpus.origin == "built-in" else None,
+    )
     evaluations = [
         EvalResult("text-generation", corpus.name, corpus.name, metric, round(float(own[metric]), 4),
                    task_name="Morphological inflection", dataset_split=split, metric_name=title)
@@ -50,7 +57,9 @@ def write_model_card(
         seeds=seeds,
         results=results,
         metrics=METRICS,
-        lemma=example["lemma"] if family else "".join(s for s in description.symbols if s.isalpha())[:5] or "a",
+        lemma=example["lemma"]
+        if family
+        else "".join(s for s in description.symbols if s.isalpha())[:5] or "a",
         features=example["features"],
         max_length=MAX_LEMMA_LENGTH,
     )

@@ -44,5 +44,7 @@ class Section:
 
 
 def write_report(path: Path, title: str, sections: Sequence[Section]) -> None:
-    page = TEMPLATES.get_template("report.html").render(title=title, sections=sections, version=version("morpholens"))
+    page = TEMPLATES.get_template("report.html").render(
+        title=title, sections=sections, version=version("morpholens")
+    )
     write_text(path, page)

@@ -14,7 +14,11 @@ SAMPLE_ERRORS = 40
 
 
 def _commonest(table: pd.DataFrame, count: str) -> tuple[pd.DataFrame, str]:
-    note = f" Only the {MAX_CLASSES} commonest of {len(table)} classes are shown." if len(table) > MAX_CLASSES else ""
+    note = (
+        f" Only the {MAX_CLASSES} commonest of {len(table)} classes are shown."
+        if len(table) > MAX_CLASSES
+        else ""
+    )
     return table.nlargest(MAX_CLASSES, count).sort_index(), note
 
 
@@ -42,7 +46,9 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
     )
     if "mean" in facts:
         summary += f"Single seeds score {percent(facts['mean']['accuracy'])} ± {percent(facts['deviation']['accuracy'])}. "
-    classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
+    classes = classes.rename(columns={"group": "class"})[
+        ["class", "correct", "total", "accuracy", "interval", "f1"]
+    ]
     caption = f"Whole-word accuracy by gold class. Whiskers are 95% intervals that resample lemmas.{note}"
     return Section("accuracy", "Accuracy", [
         summary + unseen_note(facts),
@@ -52,12 +58,20 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
 
 
 def learning(history: pd.DataFrame) -> Section:
-    chart = figures.curves(history, "epoch", "accuracy") | figures.curves(history, "epoch", "loss", shares=False)
+    chart = figures.curves(history, "epoch", "accuracy") | figures.curves(
+        history, "epoch", "loss", shares=False
+    )
     caption = "Validation accuracy with greedy decoding (left), and training loss per word (right). A band spans the seeds."
     return Section("learning", "Learning curves", [Figure(chart, caption)])
 
 
 def sample_errors(judged: pd.DataFrame) -> Section:
-    errors = judged.loc[~judged["correct"], ["lemma", "features", "form", "prediction", "gold_class", "predicted_class"]]
+    errors = judged.loc[
+        ~judged["correct"], ["lemma", "features", "form", "prediction", "gold_class", "predicted_class"]
+    ]
     sample = errors.sample(min(SAMPLE_ERRORS, len(errors)), random_state=0).sort_index()
-    return Section("errors", "Errors", [Table(sample, f"A random sample of {len(sample)} of the {len(errors):,} errors.")])
+    return Section(
+        "errors",
+        "Errors",
+        [Table(sample, f"A random sample of {len(sample)} of the {len(errors):,} errors.")],
+    )

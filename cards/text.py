@@ -24,7 +24,13 @@ def shown(value: Any, column: str = "") -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return percent(value) if SHARE.search(column) else f"{value:.2g}" if "p_value" in column else f"{value:.2f}"
+        return (
+            percent(value)
+            if SHARE.search(column)
+            else f"{value:.2g}"
+            if "p_value" in column
+            else f"{value:.2f}"
+        )
     return f"{value:,}" if isinstance(value, int) and column != "seed" else str(value)
 
 
@@ -32,7 +38,11 @@ def shown_table(table: pd.DataFrame) -> tuple[list[str], list[list[str]], list[b
     """The headings, the rows, and which columns hold numbers."""
     columns = [[shown(value, str(name)) for value in table[name].tolist()] for name in table]
     numeric = [pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith("interval") for name in table]
-    return [str(name).replace("_", " ") for name in table], list(map(list, zip(*columns, strict=True))), numeric
+    return (
+        [str(name).replace("_", " ") for name in table],
+        list(map(list, zip(*columns, strict=True))),
+        numeric,
+    )
 
 
 def unseen_note(facts: dict[str, Any]) -> str:
@@ -62,4 +72,10 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-TEMPLATES.filters |= {"percent": percent, "shown": shown, "shown_table": shown_table, "md": markdown, "py": python_literal}
+TEMPLATES.filters |= {
+    "percent": percent,
+    "shown": shown,
+    "shown_table": shown_table,
+    "md": markdown,
+    "py": python_literal,
+}

@@ -111,7 +111,11 @@ def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, st
         return "ryancotterell/sigmorphon2016", "lemma,features,form", paths
     if key == "conll2017":
         paths = [f"all/task1/{language}-train-{size}", f"all/task1/{language}-dev"]
-        return "sigmorphon/conll2017", "lemma,form,features", [*paths, f"answers/task1/{language}-uncovered-test"]
+        return (
+            "sigmorphon/conll2017",
+            "lemma,form,features",
+            [*paths, f"answers/task1/{language}-uncovered-test"],
+        )
     if key == "sigmorphon2023":
         paths = [f"part1/data/{language}.{split}" for split in ("trn", "dev", "tst")]
         return "sigmorphon/2023InflectionST", "lemma,features,form", paths

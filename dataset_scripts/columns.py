@@ -16,6 +16,7 @@ NAMES = {
     "prediction": ("prediction", "predictions", "predicted", "predicted form", "hypothesis", "output"),
 }
 TAGS = re.compile(r"[^a-z\x80-\U0010ffff]*[A-Z][^a-z\x80-\U0010ffff]*|.*[=;].*")
+MAX_TITLE_ROWS = 20
 ASK = "name them in a header, or with --columns, as in --columns lemma,form,features"
 
 
@@ -23,10 +24,14 @@ def _plain(name: str) -> str:
     return " ".join(name.strip('"#*: ').lower().replace("_", " ").split())
 
 
+def role_of(name: str) -> str | None:
+    return next((role for role, known in NAMES.items() if _plain(name) in known), None)
+
+
 def is_header(cells: Iterable[str]) -> bool:
     """Whether a row holds column names. `lemma`, `lemmas`, `N;PL` is a row of English."""
     names = [_plain(cell) for cell in cells if cell.strip()]
-    roles = {role for role, known in NAMES.items() if set(known) & set(names)}
+    roles = set(map(role_of, names)) - {None}
     if len(names) == 1:
         return names[0] in ("lemma", "form", "prediction")
     return len(roles) > 1 or ("lemma" in names and sum(name.startswith("lemma") for name in names) == 1)

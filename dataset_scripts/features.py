@@ -12,7 +12,23 @@ from morpholens.languages import Language
 SEPARATORS = ";,| \t\xa0"
 MAX_LENGTH = 500
 # Tags are ordered much as UniMorph writes them: these, then any others alphabetically, then the last ones.
-FIRST = ("N", "PROPN", "ADJ", "PRO", "V", "V.PTCP", "V.CVB", "V.MSDR", "IND", "SBJV", "IMP", "COND", "PRS", "PST", "FUT")
+FIRST = (
+    "N",
+    "PROPN",
+    "ADJ",
+    "PRO",
+    "V",
+    "V.PTCP",
+    "V.CVB",
+    "V.MSDR",
+    "IND",
+    "SBJV",
+    "IMP",
+    "COND",
+    "PRS",
+    "PST",
+    "FUT",
+)
 LAST = ("1", "2", "3", "MASC", "FEM", "NEUT", "SG", "DU", "PL")
 RANKS = {tag: i - len(FIRST) for i, tag in enumerate(FIRST)} | {tag: i for i, tag in enumerate(LAST, 1)}
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import webencodings
 
-from morpholens.dataset_scripts.columns import is_header
+from morpholens.dataset_scripts.columns import MAX_TITLE_ROWS, is_header, role_of
 from morpholens.dataset_scripts.mistakes import InputError
 
 MAX_BYTES = 1 << 30
@@ -187,7 +187,9 @@ def _read_workbook(path: Path) -> Grid:
         sheet.reset_dimensions()  # Some programs record too small a size, which would hide rows.
         if any(map(any, rows := list(sheet.values))):
             sheets[sheet.title] = rows
-    tables = {name: rows for name, rows in sheets.items() if any(is_header(map(_as_text, row)) for row in rows)}
+    tables = {
+        name: rows for name, rows in sheets.items() if any(is_header(map(_as_text, row)) for row in rows)
+    }
     tables = tables or sheets
     if len(tables) > 1:
         raise InputError(f"{path}: the sheets {', '.join(tables)} all hold rows; save one sheet per file")
@@ -199,9 +201,16 @@ def _read_workbook(path: Path) -> Grid:
 
 def _refuse_converted_words(path: Path, rows: list[tuple[Any, ...]]) -> None:
     """Spreadsheets turn words such as `wahr` and `Mai 1` into values, and the spelling is then lost."""
-    header = next((row for row in rows if is_header(map(_as_text, row))), ())
-    words = [i for i, name in enumerate(header) if is_header([_as_text(name)])] or range(3)
+    words = [0, 1, 2]
     for line, row in enumerate(rows, 1):
-        for value in (row[i] for i in words if i < len(row) and row[0] is not None and len(set(row)) > 2):
-            if isinstance(value, bool | datetime.date):
-                raise InputError(f"{path}, line {line}: {value} is a date or truth value; retype it as text")
+        texts = list(map(_as_text, row))
+        if line <= MAX_TITLE_ROWS and is_header(texts):
+            words = [i for i, name in enumerate(texts) if role_of(name)]
+        elif sum(map(bool, texts)) > 1 and not any(
+            is_header(map(_as_text, r)) for r in rows[line:MAX_TITLE_ROWS]
+        ):
+            for value in (row[i] for i in words if i < len(row)):
+                if isinstance(value, bool | datetime.date):
+                    raise InputError(
+                        f"{path}, line {line}: {value} is a date or truth value; retype it as text"
+                    )

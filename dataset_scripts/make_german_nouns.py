@@ -18,7 +18,16 @@ from morpholens.dataset_scripts.grids import clean
 
 GENDERS = {"m": "MASC", "f": "FEM", "n": "NEUT"}
 # Affixes are no nouns, names have no real plural, and adjectival nouns have one per kind of article.
-LEFT_OUT = {"Affix", "Suffix", "Gebundenes Lexem", "Vorname", "Nachname", "Eigenname", "Toponym", "Straßenname"}
+LEFT_OUT = {
+    "Affix",
+    "Suffix",
+    "Gebundenes Lexem",
+    "Vorname",
+    "Nachname",
+    "Eigenname",
+    "Toponym",
+    "Straßenname",
+}
 
 
 def is_word(text: str) -> bool:
@@ -33,7 +42,11 @@ def noun_rows(entry: dict[str, str]) -> Iterator[tuple[str, str, str]]:
     for number in ("", " 1", " 2", " 3", " 4"):
         gender = GENDERS.get(entry[f"genus{number}"])
         singular, plural = (
-            clean(entry[f"nominativ {name}{number}"] or entry[f"nominativ {name}"] or entry[f"nominativ {name} 1"])
+            clean(
+                entry[f"nominativ {name}{number}"]
+                or entry[f"nominativ {name}"]
+                or entry[f"nominativ {name} 1"]
+            )
             for name in ("singular", "plural")
         )
         if gender and is_word(singular) and is_word(plural):

@@ -31,7 +31,10 @@ def read_predictions(path: Path, *, columns: str | None = None, encoding: str = 
         if _is_list_of_forms(lines):
             return _list_of_forms(lines)
     grid = read_grid(path, encoding)
-    if all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows) and " " in grid.rows[0][1]:
+    if (
+        all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows)
+        and " " in grid.rows[0][1]
+    ):
         return _spaced_table(grid)
     rows = rows_of_grid(grid, required=(), columns=columns)
     if "prediction" not in rows:
@@ -61,7 +64,9 @@ def _list_of_forms(lines: Sequence[str]) -> pd.DataFrame:
     long = [form for form in forms if len(form) > 1]
     if long and sum(bool(SPACED.fullmatch(form)) for form in long) > 0.9 * len(long):
         forms = list(map(_without_spacing, forms))
-    return pd.DataFrame({"prediction": list(map(clean, forms))}, index=range(start + 1, len(lines) + 1), dtype="str")
+    return pd.DataFrame(
+        {"prediction": list(map(clean, forms))}, index=range(start + 1, len(lines) + 1), dtype="str"
+    )
 
 
 def _without_spacing(text: str) -> str:
@@ -74,15 +79,23 @@ def _spaced_table(grid: Grid) -> pd.DataFrame:
     for source, form, *prediction in grid.rows:
         match = SPACED_SOURCE.fullmatch(source)
         assert match
-        records.append((_without_spacing(match[2]), match[1], *map(_without_spacing, (form, "".join(prediction)))))
-    return pd.DataFrame(records, columns=["lemma", "features", "form", "prediction"], index=grid.lines, dtype="str")
+        records.append(
+            (_without_spacing(match[2]), match[1], *map(_without_spacing, (form, "".join(prediction))))
+        )
+    return pd.DataFrame(
+        records, columns=["lemma", "features", "form", "prediction"], index=grid.lines, dtype="str"
+    )
 
 
-def with_standard_cells(rows: pd.DataFrame, language: Language, known_cells: Sequence[str] = ()) -> pd.DataFrame:
+def with_standard_cells(
+    rows: pd.DataFrame, language: Language, known_cells: Sequence[str] = ()
+) -> pd.DataFrame:
     if "features" not in rows:
         return rows
     keep = {tag for cell in known_cells for tag in parse_tags(cell)}
-    return rows.assign(features=rows["features"].map(standard_cells(rows["features"].unique(), language, keep)))
+    return rows.assign(
+        features=rows["features"].map(standard_cells(rows["features"].unique(), language, keep))
+    )
 
 
 def keys_of(rows: pd.DataFrame, like: pd.DataFrame) -> list[tuple[str, ...]]:
@@ -122,7 +135,11 @@ def _check_forms(predictions: pd.DataFrame, gold: pd.DataFrame, source: str) -> 
         ends = found[len(found) - shared :], forms[len(forms) - shared :]
         gain = likeness - process.cpdist(*ends, scorer=Indel.normalized_similarity)
         row = shared - int(np.argmax(np.concatenate([[0], gain.cumsum()])[::-1]))
-        first = f"extra one seems to be line {predictions.index[row]}" if shift > 0 else f"missing one seems to be row {row + 1}, {lemmas[row]}"
+        first = (
+            f"extra one seems to be line {predictions.index[row]}"
+            if shift > 0
+            else f"missing one seems to be row {row + 1}, {lemmas[row]}"
+        )
         raise InputError(f"{source}: {len(found)} predictions for {len(forms)} gold rows; the first {first}")
     owners, own = dict(zip(forms, lemmas, strict=True)), set(zip(forms, lemmas, strict=True))
     foreign = [form in owners and (form, lemma) not in own for form, lemma in zip(found, lemmas, strict=True)]

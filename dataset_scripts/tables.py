@@ -18,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 MAX_LEMMA_LENGTH = 256
 MAX_FORM_LENGTH = 512
-MAX_TITLE_ROWS = 20
 WORKBOOK_ROWS = 1_048_575
 CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f]"
 
@@ -62,7 +61,9 @@ def _find_names(grid: Grid, columns: str | None) -> tuple[list[str], int]:
     given = [part.strip() for part in columns.split(",")] if columns else []
     renames = {part.split("=")[0].strip().lower(): part.split("=", 1)[1] for part in given if "=" in part}
     if set(renames) - set(roles.NAMES) or 0 < len(renames) < len(given):
-        raise InputError(f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural")
+        raise InputError(
+            f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural"
+        )
     header = _header_index(grid, {name.strip().lower() for name in renames.values()})
     start = 0 if header is None else header + 1
     if given and not renames:
@@ -101,7 +102,7 @@ def _header_index(grid: Grid, user_names: set[str]) -> int | None:
     if grid.named:
         return 0
     widest = 0
-    for index, row in enumerate(grid.rows[:MAX_TITLE_ROWS]):
+    for index, row in enumerate(grid.rows[: roles.MAX_TITLE_ROWS]):
         filled = [cell.lower() for cell in row if cell]
         if len(filled) > widest and (roles.is_header(row) or user_names & set(filled)):
             if len(filled) == 1 and any(sum(map(bool, below)) > 1 for below in grid.rows[index : index + 3]):

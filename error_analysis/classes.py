@@ -53,11 +53,15 @@ class ClassScheme:
     def fold(self, word: str) -> str:
         return strip_diacritics(word.lower()) if self.ignore_diacritics else word.lower()
 
-    def classify(self, lemmas: Iterable[str], forms: Iterable[str], cells: Iterable[str] | None = None) -> list[str]:
+    def classify(
+        self, lemmas: Iterable[str], forms: Iterable[str], cells: Iterable[str] | None = None
+    ) -> list[str]:
         """Each pair's class. Without `cells`, every pattern is tried, whichever cell it was induced from."""
         pairs = [f"{self.fold(lemma)}\t{self.fold(form)}" for lemma, form in zip(lemmas, forms, strict=True)]
         by_cell, general = self._by_cell, self._by_cell.get("*", [])
-        own = [by_cell[None]] * len(pairs) if cells is None else [by_cell.get(cell, general) for cell in cells]
+        own = (
+            [by_cell[None]] * len(pairs) if cells is None else [by_cell.get(cell, general) for cell in cells]
+        )
         return [
             next((name for name, regex in patterns if regex.fullmatch(pair)), OTHER)
             for pair, patterns in zip(pairs, own, strict=True)
@@ -73,11 +77,17 @@ class ClassScheme:
         return {cell: list(patterns) for cell, patterns in groups.items()}
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "ignore_diacritics": self.ignore_diacritics, "patterns": list(map(list, self.patterns))}
+        return {
+            "name": self.name,
+            "ignore_diacritics": self.ignore_diacritics,
+            "patterns": list(map(list, self.patterns)),
+        }
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "ClassScheme":
-        return cls(content["name"], tuple(Pattern(*p) for p in content["patterns"]), content["ignore_diacritics"])
+        return cls(
+            content["name"], tuple(Pattern(*p) for p in content["patterns"]), content["ignore_diacritics"]
+        )
 
 
 @lru_cache(maxsize=1 << 14)
@@ -91,7 +101,11 @@ def _regex(lemma: str, form: str) -> re.Pattern[str]:
     def side(tokens: list[str], shared: str) -> str:
         numbers = count()
         return "".join(
-            shared.format(next(numbers)) if token == "~" else "[^\t]*" if token == "*" else re.escape(token[-1])
+            shared.format(next(numbers))
+            if token == "~"
+            else "[^\t]*"
+            if token == "*"
+            else re.escape(token[-1])
             for token in tokens
         )
 
@@ -103,7 +117,11 @@ def templates(rule: EditRule, length: int) -> tuple[str, str]:
     lemma, form, end = "", "", 0
     for start, deleted, inserted, _ in rule:
         stem = "~" if start > end else ""
-        lemma, form, end = lemma + stem + _escape(deleted), form + stem + _escape(inserted), start + len(deleted)
+        lemma, form, end = (
+            lemma + stem + _escape(deleted),
+            form + stem + _escape(inserted),
+            start + len(deleted),
+        )
     tail = "~" if end < length else ""
     return lemma + tail, form + tail
 
@@ -125,9 +143,13 @@ def induce_scheme(rows: pd.DataFrame) -> ClassScheme:
         counts[cell][templates(edit_rule(lemma, form), len(lemma))] += 1
     patterns = []
     for cell, rules in sorted(counts.items()):
-        usable = sorted((-n, rule) for rule, n in rules.items() if n > 1 and 0 < rule[0].count("~") < MAX_WILDCARDS)
+        usable = sorted(
+            (-n, rule) for rule, n in rules.items() if n > 1 and 0 < rule[0].count("~") < MAX_WILDCARDS
+        )
         patterns += [(n, Pattern(rule_name(*rule), *rule, cell)) for n, rule in usable[:CLASSES_PER_CELL]]
-    return ClassScheme("induced from each cell's edit rules", tuple(pattern for _, pattern in sorted(patterns)))
+    return ClassScheme(
+        "induced from each cell's edit rules", tuple(pattern for _, pattern in sorted(patterns))
+    )
 
 
 def read_scheme(path: str | Path, encoding: str = "utf-8") -> ClassScheme:
@@ -142,7 +164,9 @@ def read_scheme(path: str | Path, encoding: str = "utf-8") -> ClassScheme:
             _regex(lemma, form)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-    return ClassScheme(Path(path).name, tuple(Pattern(*row) for row in rows[["class", "lemma", "form"]].values))
+    return ClassScheme(
+        Path(path).name, tuple(Pattern(*row) for row in rows[["class", "lemma", "form"]].values)
+    )
 
 
 def language_scheme(language: str | None, cells: Iterable[str]) -> ClassScheme | None:
@@ -155,7 +179,11 @@ def language_scheme(language: str | None, cells: Iterable[str]) -> ClassScheme |
 
 def choose_scheme(rows: pd.DataFrame, language: str | None, file: str | Path | None = None) -> ClassScheme:
     """The user's scheme, else the language's, else one induced from `rows`."""
-    return read_scheme(file) if file else language_scheme(language, rows["features"].unique()) or induce_scheme(rows)
+    return (
+        read_scheme(file)
+        if file
+        else language_scheme(language, rows["features"].unique()) or induce_scheme(rows)
+    )
 
 
 def in_cell(rows: pd.DataFrame, cell: str | None, language: str | None) -> pd.DataFrame:
@@ -163,7 +191,9 @@ def in_cell(rows: pd.DataFrame, cell: str | None, language: str | None) -> pd.Da
     if cell is None:
         return rows
     cells = rows["features"].unique()
-    wanted = set(standard_tags(cell, get_language(language), {tag for own in cells for tag in parse_tags(own)}))
+    wanted = set(
+        standard_tags(cell, get_language(language), {tag for own in cells for tag in parse_tags(own)})
+    )
     matching = [own for own in cells if wanted <= set(parse_tags(own))]
     if not matching:
         commonest = ", ".join(rows["features"].value_counts().index[:5])

@@ -4,11 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from morpholens.error_analysis.significance import LEVEL, mcnemar, percentiles, permutation_test, resampled_means
+from morpholens.error_analysis.significance import (
+    LEVEL,
+    mcnemar,
+    percentiles,
+    permutation_test,
+    resampled_means,
+)
 
 
 def compare_outcomes(
-    lemmas: Any, first: np.ndarray, second: np.ndarray, seed_accuracies: tuple[list[float], list[float]] = ([], [])
+    lemmas: Any,
+    first: np.ndarray,
+    second: np.ndarray,
+    seed_accuracies: tuple[list[float], list[float]] = ([], []),
 ) -> dict[str, Any]:
     """Compare which rows each system gets right. `difference` is the second's accuracy minus the first's.
 

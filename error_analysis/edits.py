@@ -23,7 +23,9 @@ class Edit(NamedTuple):
     @property
     def diff(self) -> str:
         """As in King et al.'s Table 5: `-и+а+е`."""
-        return "".join([*(f"-{letter}" for letter in self.deleted), *(f"+{letter}" for letter in self.inserted)])
+        return "".join(
+            [*(f"-{letter}" for letter in self.deleted), *(f"+{letter}" for letter in self.inserted)]
+        )
 
 
 EditRule = tuple[Edit, ...]
@@ -59,7 +61,9 @@ def counterparts(source: str, target: str) -> list[tuple[int, bool]]:
 
 @lru_cache(maxsize=1 << 12)
 def _plain_letter(letter: str) -> str:
-    return unicodedata.normalize("NFC", "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c)))
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c))
+    )
 
 
 def strip_diacritics(word: str) -> str:

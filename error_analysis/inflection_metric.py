@@ -19,7 +19,9 @@ class Inflection(evaluate.Metric):
                 "predictions, references: forms. lemmas: lets the interval resample lemmas, and not rows. "
                 "scheme: a ClassScheme, which adds class accuracy and F1; it needs lemmas, and cells if induced."
             ),
-            features=datasets.Features({"predictions": datasets.Value("string"), "references": datasets.Value("string")}),
+            features=datasets.Features(
+                {"predictions": datasets.Value("string"), "references": datasets.Value("string")}
+            ),
         )
 
     def _compute(

@@ -20,7 +20,9 @@ def load_data(data: Data, **reading: Unpack[Reading]) -> Any:
 
 def data_list() -> pd.DataFrame:
     """The built-in data sets."""
-    return pd.DataFrame([{"name": f.usage, "content": f.content, "credit": f.credit} for f in FAMILIES.values()])
+    return pd.DataFrame(
+        [{"name": f.usage, "content": f.content, "credit": f.credit} for f in FAMILIES.values()]
+    )
 
 
 def data_show(
@@ -42,7 +44,9 @@ def class_table(rows: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
     for name, own in rows.groupby(pd.Categorical(labels, scheme.classes), observed=True):
         lengths = own["lemma"].str.len()
         example = own.iloc[(lengths - lengths.quantile(0.1)).abs().argmin()]
-        records.append((name, len(own), len(own) / len(rows), lengths.mean(), f"{example['lemma']} → {example['form']}"))
+        records.append(
+            (name, len(own), len(own) / len(rows), lengths.mean(), f"{example['lemma']} → {example['form']}")
+        )
     return pd.DataFrame(records, columns=["class", "count", "share", "mean_length", "example"])
 
 
@@ -53,7 +57,10 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         tags.update(dict.fromkeys(parse_tags(cell), count))
     inputs = train[["lemma", "features"]].drop_duplicates()
     overlap = {
-        split: {"lemma": int(own["lemma"].isin(train["lemma"]).sum()), "lemma_and_cell": len(own[ROW].merge(inputs))}
+        split: {
+            "lemma": int(own["lemma"].isin(train["lemma"]).sum()),
+            "lemma_and_cell": len(own[ROW].merge(inputs)),
+        }
         for split, own in corpus.splits.items()
         if split != "train"
     }
@@ -65,7 +72,9 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "cells": rows["features"].nunique(),
         "features": dict(sorted(tags.items(), key=lambda item: (-item[1], item[0]))),
         "duplicate_rows": int(rows.duplicated(ROW).sum()),
-        "conflicting_rows": int(rows.drop_duplicates(ROW).duplicated(["lemma", "features"], keep=False).sum()),
+        "conflicting_rows": int(
+            rows.drop_duplicates(ROW).duplicated(["lemma", "features"], keep=False).sum()
+        ),
         "seen_in_training": overlap,
     }
 

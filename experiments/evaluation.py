@@ -17,7 +17,9 @@ from morpholens.experiments.systems import Predictions, Scoring, System, is_file
 METRICS = ["accuracy", "last_letter_accuracy", "class_accuracy", "edit_distance"]
 
 
-def evaluate(system: System, data: Data = None, *, by: Sequence[str] = ("class",), **options: Unpack[Scoring]) -> pd.DataFrame:
+def evaluate(
+    system: System, data: Data = None, *, by: Sequence[str] = ("class",), **options: Unpack[Scoring]
+) -> pd.DataFrame:
     """A row of metrics for all rows (`by` is "all"), and one for each group of each of `by`.
 
     `seed` is missing for the system as a whole, which with several seeds is their ensemble. `attrs` holds
@@ -30,13 +32,19 @@ def metric_table(predictions: Predictions, by: Sequence[str]) -> pd.DataFrame:
     seeds, whole = list(predictions.by_seed), _metric_rows(predictions, by)
     records = [{"seed": None} | row for row in whole]
     for seed in seeds:
-        records += [{"seed": seed} | row for row in (whole if len(seeds) == 1 else _metric_rows(predictions.of_seed(seed), by))]
+        records += [
+            {"seed": seed} | row
+            for row in (whole if len(seeds) == 1 else _metric_rows(predictions.of_seed(seed), by))
+        ]
     table = pd.DataFrame(records).astype({"seed": "Int64"})
     table.attrs = {"system": predictions.name, "classes": predictions.scheme.name} | predictions.facts
     if len(seeds) > 1:
         overall = table.loc[table["seed"].notna() & (table["by"] == "all"), METRICS]
         interval = share_interval(predictions.rows["lemma"], predictions.seed_outcomes().to_numpy())
-        table.attrs |= {"mean": overall.mean().to_dict() | {"interval": list(interval)}, "deviation": overall.std().to_dict()}
+        table.attrs |= {
+            "mean": overall.mean().to_dict() | {"interval": list(interval)},
+            "deviation": overall.std().to_dict(),
+        }
     return table
 
 
@@ -47,7 +55,9 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
         found = [{"by": name, "group": group} | summarise(part) for group, part in groups(judged, name)]
         if name == "class" and name not in judged:
             f1 = class_f1(judged, classes)
-            found = sorted((row | {"f1": f1[row["group"]]} for row in found), key=lambda row: classes.index(row["group"]))
+            found = sorted(
+                (row | {"f1": f1[row["group"]]} for row in found), key=lambda row: classes.index(row["group"])
+            )
         rows += found
     return rows
 
@@ -68,10 +78,16 @@ def comparison_table(first: Predictions, second: Predictions) -> pd.DataFrame:
         numbered = second.rows[[*ROW, "prediction"]].set_axis(range(1, len(second.rows) + 1))
         second = replace(second, rows=align(numbered, first.rows, second.name))
     except InputError as error:
-        raise InputError(f"the two systems answer different rows: {error}".replace(", line ", ", row ")) from None
+        raise InputError(
+            f"the two systems answer different rows: {error}".replace(", line ", ", row ")
+        ) from None
     right = [(system.rows["form"] == system.rows["prediction"]).to_numpy() for system in (first, second)]
     seeds = first.seed_outcomes().mean().tolist(), second.seed_outcomes().mean().tolist()
     table = first.rows.rename(columns={"prediction": "first"}).assign(second=second.rows["prediction"])
-    table = table.assign(right=pd.Series(right[0]).map({True: "first", False: "second"}))[right[0] != right[1]]
-    table.attrs = {"first": first.name, "second": second.name} | compare_outcomes(first.rows["lemma"], right[0], right[1], seeds)
+    table = table.assign(right=pd.Series(right[0]).map({True: "first", False: "second"}))[
+        right[0] != right[1]
+    ]
+    table.attrs = {"first": first.name, "second": second.name} | compare_outcomes(
+        first.rows["lemma"], right[0], right[1], seeds
+    )
     return table

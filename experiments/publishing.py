@@ -15,7 +15,10 @@ def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bo
     folder = Path(folder).expanduser()
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    files, repo_type = [path for split in SPLIT_NAMES if (path := folder / f"{split}.parquet").exists()], "dataset"
+    files, repo_type = (
+        [path for split in SPLIT_NAMES if (path := folder / f"{split}.parquet").exists()],
+        "dataset",
+    )
     if files:
         files += folder.glob("README.md")
     else:
@@ -24,6 +27,12 @@ def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bo
 
         seed_folders(folder)  # Refuses what is no model, or not finished.
         files, repo_type = run_files(folder), "model"
-    logger.info("Uploading %d files to the %s %s %s.", len(files), "public" if public else "private", repo_type, hub_id)
+    logger.info(
+        "Uploading %d files to the %s %s %s.",
+        len(files),
+        "public" if public else "private",
+        repo_type,
+        hub_id,
+    )
     names = [file.relative_to(folder).as_posix() for file in files]
     return hub.upload(folder, hub_id, repo_type=repo_type, files=names, public=public, overwrite=overwrite)

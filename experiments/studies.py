@@ -68,9 +68,24 @@ def study(
     refuse_existing(out / "report.html", overwrite or resume)
     if model is None:
         model = out / "lstm"
-        train(corpus, model, recipe=recipe, seeds=seeds, epochs=epochs, classes=classes, resume=resume, overwrite=overwrite)
+        train(
+            corpus,
+            model,
+            recipe=recipe,
+            seeds=seeds,
+            epochs=epochs,
+            classes=classes,
+            resume=resume,
+            overwrite=overwrite,
+        )
     inflector = load(model)
-    subject = Subject(inflector, corpus, predict(inflector, corpus, rows, scheme_for(inflector, corpus, {"classes": classes})))
+    subject = Subject(
+        inflector,
+        corpus,
+        predict(inflector, corpus, rows, scheme_for(inflector, corpus, {"classes": classes})),
+    )
     title = f"{inflector.description.architecture} on {corpus.name}"
-    write_report(out / "report.html", title, [section for analyse in ANALYSES if (section := analyse(subject))])
+    write_report(
+        out / "report.html", title, [section for analyse in ANALYSES if (section := analyse(subject))]
+    )
     return out / "report.html"

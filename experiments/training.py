@@ -26,6 +26,7 @@ def train(
     epochs: int | None = None,
     keep_epochs: bool = False,
     vectors: str | None = None,
+    config: dict[str, Any] | None = None,
     classes: str | Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -33,16 +34,23 @@ def train(
 ) -> dict[str, Any]:
     """Train `seeds` models, numbered from `seed`, and return the run's timings and final figures.
 
+    `config` overrides fields of the architecture's config, as in `{"hidden_size": 256}`.
     Under `accelerate launch`, only the main process gets them; the others get an empty dict.
     """
     started, out = time.perf_counter(), Path(out).expanduser()
-    settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors))
+    settings = Settings(
+        architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config
+    )
     settings.check()
     corpus = load_corpus(data, **reading)
     scheme = choose_scheme(corpus.split("train"), corpus.language, classes)
     if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started):
         return {}
-    summary = {name: value for name, value in read_json(out / RUN).items() if name not in ("settings", "format_version")}
+    summary = {
+        name: value
+        for name, value in read_json(out / RUN).items()
+        if name not in ("settings", "format_version")
+    }
     return summary | write_cards(out, corpus, settings.vectors)
 
 
@@ -58,12 +66,20 @@ def write_cards(out: Path, corpus: Corpus, vectors: str | None) -> dict[str, dic
         if len(rows := corpus.splits[split]):
             found = predict(inflector, corpus, rows, scheme)
             by_seed = found.by_seed if len(inflector.seeds) > 1 else {}
-            gold = {"references": rows["form"].tolist(), "lemmas": rows["lemma"].tolist(), "cells": rows["features"].tolist()}
+            gold = {
+                "references": rows["form"].tolist(),
+                "lemmas": rows["lemma"].tolist(),
+                "cells": rows["features"].tolist(),
+            }
             for seed, forms in [(None, found.rows["prediction"].tolist()), *by_seed.items()]:
                 results.setdefault(seed, {})[split] = metric.compute(predictions=forms, scheme=scheme, **gold)
             results[None][split] |= inflector.count_unseen(gold["lemmas"], gold["cells"])
             results[None][split]["seed_accuracies"] = [results[seed][split]["accuracy"] for seed in by_seed]
     for seed in [None, *inflector.seeds] if len(inflector.seeds) > 1 else [None]:
-        folder, seeds = (out, inflector.seeds) if seed is None else (RunFolder(out, inflector.seeds).of_seed(seed), [seed])
+        folder, seeds = (
+            (out, inflector.seeds)
+            if seed is None
+            else (RunFolder(out, inflector.seeds).of_seed(seed), [seed])
+        )
         write_model_card(folder, description, corpus, seeds, results.get(seed, {}))
     return results.get(None, {})

@@ -20,7 +20,11 @@ MAX_LAYERS, MAX_FORM_LENGTH = 16, 1024
 
 
 def save_checkpoint(
-    folder: Path, model_class: type[InflectionModel], config: InflectionConfig, weights: dict[str, Tensor], **facts: Any
+    folder: Path,
+    model_class: type[InflectionModel],
+    config: InflectionConfig,
+    weights: dict[str, Tensor],
+    **facts: Any,
 ) -> None:
     """Each file appears whole, and config.json last, so a folder that has one is a complete checkpoint."""
     config = copy(config)
@@ -51,6 +55,8 @@ def read_weights(folder: Path, shapes: dict[str, torch.Size]) -> dict[str, Tenso
 
 def weight_shapes(model_class: type[InflectionModel], config: InflectionConfig) -> dict[str, torch.Size]:
     if getattr(config, "num_layers", 1) > MAX_LAYERS or not 0 < config.max_form_length <= MAX_FORM_LENGTH:
-        raise InputError(f"config.json asks for over {MAX_LAYERS} layers, or forms of over {MAX_FORM_LENGTH} symbols")
+        raise InputError(
+            f"config.json asks for over {MAX_LAYERS} layers, or forms of over {MAX_FORM_LENGTH} symbols"
+        )
     with torch.device("meta"):
         return {name: weight.shape for name, weight in model_class(config).named_parameters()}

@@ -35,7 +35,9 @@ class Description:
     format_version: int = FORMAT_VERSION
 
     @classmethod
-    def of_training(cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict) -> "Description":
+    def of_training(
+        cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict
+    ) -> "Description":
         rows = corpus.split("train")
         vocabulary = Vocabulary.from_rows(*(rows[name].tolist() for name in ("lemma", "features", "form")))
         return cls(

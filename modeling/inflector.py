@@ -74,7 +74,9 @@ def _checked_words(words: Iterable[str], role: str, limit: int) -> list[str]:
         if not word:
             raise InputError(f"{role} {number} is empty, or is not text")
         if len(word) > limit:
-            raise InputError(f"{role} {number} ({word[:20]}...) has {len(word)} characters; the limit is {limit}")
+            raise InputError(
+                f"{role} {number} ({word[:20]}...) has {len(word)} characters; the limit is {limit}"
+            )
     return cleaned
 
 
@@ -130,7 +132,12 @@ class Inflector(ABC):
         return [self._as_written(query, own)[:n] for query, own in zip(queries, ranked, strict=True)]
 
     def score(
-        self, lemmas: Iterable[str], features: Features, forms: Iterable[str], *, ignore_unseen_tags: bool = False
+        self,
+        lemmas: Iterable[str],
+        features: Features,
+        forms: Iterable[str],
+        *,
+        ignore_unseen_tags: bool = False,
     ) -> list[float]:
         """The natural logarithm of each form's probability."""
         queries = make_queries(self.description, lemmas, features, ignore_unseen_tags)
@@ -139,7 +146,9 @@ class Inflector(ABC):
             raise InputError(f"{len(queries)} lemmas but {len(words)} forms")
         return self._mean_scores(queries, list(map(lower, words)) if self.description.lowercase else words)
 
-    def inflect_by_seed(self, lemmas: Iterable[str], features: Features, *, beam: int = DEFAULT_BEAM) -> dict[int, list[str]]:
+    def inflect_by_seed(
+        self, lemmas: Iterable[str], features: Features, *, beam: int = DEFAULT_BEAM
+    ) -> dict[int, list[str]]:
         """Each seed's own best forms. Analyses use this, and never the ensemble. Unseen tags are passed over."""
         _check_widths(1, beam)
         queries = make_queries(self.description, lemmas, features, ignore_unseen_tags=True)
@@ -155,7 +164,9 @@ class Inflector(ABC):
             return by_seed[self.seeds[0]], by_seed
         winners = [_certain_winner([own[0] for own in row]) for row in zip(*best, strict=True)]
         open_rows = [row for row, winner in enumerate(winners) if not winner]
-        for row, ranked in zip(open_rows, self._ranked([queries[row] for row in open_rows], beam), strict=True):
+        for row, ranked in zip(
+            open_rows, self._ranked([queries[row] for row in open_rows], beam), strict=True
+        ):
             winners[row] = ranked
         return self._forms(queries, winners), by_seed
 
@@ -170,7 +181,9 @@ class Inflector(ABC):
         cells, known = Counter(features), set(self.description.tags)
         language, fold = get_language(self.description.language), lower if self.description.lowercase else str
         return {
-            "rows_with_unseen_tags": sum(n for cell, n in cells.items() if read_tags(cell, known, language)[1]),
+            "rows_with_unseen_tags": sum(
+                n for cell, n in cells.items() if read_tags(cell, known, language)[1]
+            ),
             "rows_with_unseen_letters": sum(not self.symbols.issuperset(fold(lemma)) for lemma in lemmas),
         }
 

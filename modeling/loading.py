@@ -32,7 +32,9 @@ class Source:
 
     def history(self) -> pd.DataFrame:
         """Loss and validation accuracy (greedy), by seed and epoch."""
-        rows = [row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]]
+        rows = [
+            row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]
+        ]
         table = pd.DataFrame(rows, columns=["seed", "epoch", "loss", "correct", "total"])
         return table.assign(accuracy=table["correct"] / table["total"])
 
@@ -106,7 +108,9 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
     for folder, config in zip(folders, configs, strict=True):
         if differing := [key for key in SHARED_BY_SEEDS if config.get(key) != configs[0].get(key)]:
-            raise InputError(f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble")
+            raise InputError(
+                f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble"
+            )
     seeds = [config.get("seed") or 0 for config in configs]
     model_class: Any = MODELS[configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)]
     try:
@@ -114,7 +118,10 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
         shapes = weight_shapes(model_class, config)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{folders[0] / 'config.json'} is damaged: {error}") from None
-    loaded, device = [read_weights(folder, shapes) for folder in folders], "cuda" if torch.cuda.is_available() else "cpu"
+    loaded, device = (
+        [read_weights(folder, shapes) for folder in folders],
+        "cuda" if torch.cuda.is_available() else "cpu",
+    )
     weights = {name: torch.stack([own[name] for own in loaded]).to(device, torch.float32) for name in shapes}
     lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
     seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))

@@ -27,22 +27,37 @@ class InflectionPipeline(Pipeline):
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         if "num_beams" in options:
             options["beam"] = options.pop("num_beams")
-        return {}, {name: options[name] for name in ("beam", "n_best", "ignore_unseen_tags") if name in options}, {}
+        return (
+            {},
+            {name: options[name] for name in ("beam", "n_best", "ignore_unseen_tags") if name in options},
+            {},
+        )
 
     def preprocess(self, input_: Any, **_: Any) -> dict[str, Any]:
         rows = [{"lemma": row} if isinstance(row, str) else row for row in input_["rows"]]
         if any("lemma" not in row for row in rows):
             raise InputError('each input needs a "lemma", as in {"lemma": "Hund", "features": "MASC"}')
-        return {"lemmas": [row["lemma"] for row in rows], "features": [row.get("features") or "" for row in rows]}
+        return {
+            "lemmas": [row["lemma"] for row in rows],
+            "features": [row.get("features") or "" for row in rows],
+        }
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
         inflector, n = NeuralInflector.of_model(self.model), options.pop("n_best", None)
-        lemmas, features, options = input_tensors["lemmas"], input_tensors["features"], {"beam": DEFAULT_BEAM} | options
+        lemmas, features, options = (
+            input_tensors["lemmas"],
+            input_tensors["features"],
+            {"beam": DEFAULT_BEAM} | options,
+        )
         if n is None:
-            results: list[dict] = [{"prediction": form} for form in inflector.inflect(lemmas, features, **options)]
+            results: list[dict] = [
+                {"prediction": form} for form in inflector.inflect(lemmas, features, **options)
+            ]
         else:
             ranked = inflector.n_best(lemmas, features, n, **options)
-            results = [{"prediction": own[0].form, "candidates": [c._asdict() for c in own]} for own in ranked]
+            results = [
+                {"prediction": own[0].form, "candidates": [c._asdict() for c in own]} for own in ranked
+            ]
         return input_tensors | {"results": results}
 
     def postprocess(self, model_outputs: Any, **_: Any) -> list[dict[str, Any]]:

@@ -65,7 +65,10 @@ class RunFolder:
 
     def finish(self, summary: dict[str, Any]) -> None:
         settings = read_json(self.state / RUN)["settings"]
-        write_json(self.path / RUN, {"format_version": FORMAT_VERSION, "seeds": self.seeds, **summary, "settings": settings})
+        write_json(
+            self.path / RUN,
+            {"format_version": FORMAT_VERSION, "seeds": self.seeds, **summary, "settings": settings},
+        )
 
     def _clear(self) -> None:
         """Remove an earlier run's files, and none of the user's."""
@@ -83,7 +86,9 @@ def check_target(path: Path, *, resume: bool, overwrite: bool) -> None:
         raise InputError(f"{path} is a file; --out names a folder")
     is_run = (path / RUN).exists() or (path / STATE).exists()
     if path.exists() and any(path.iterdir()) and not overwrite and not (resume and is_run):
-        raise InputError(f"{path} is not empty; pass {'--resume to go on, or ' * is_run}--overwrite to replace it")
+        raise InputError(
+            f"{path} is not empty; pass {'--resume to go on, or ' * is_run}--overwrite to replace it"
+        )
 
 
 def _check_same(path: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
@@ -103,4 +108,9 @@ def _subfolders(path: Path) -> Iterator[Path]:
 
 def run_files(path: Path) -> list[Path]:
     """The files that belong to the run in `path`."""
-    return [file for folder in (path, *_subfolders(path)) for name in CHECKPOINT_FILES if (file := folder / name).is_file()]
+    return [
+        file
+        for folder in (path, *_subfolders(path))
+        for name in CHECKPOINT_FILES
+        if (file := folder / name).is_file()
+    ]

@@ -52,7 +52,9 @@ def stand_ins(lemma: str, symbols: Collection[str], vowels: str) -> dict[int, st
 def restore_letters(lemma: str, table: dict[int, str], form: str) -> str:
     """Put the lemma's unseen letters back where `form` has their stand-ins, or has dropped them."""
     letters = list(form)
-    for letter, (position, present) in reversed(list(zip(lemma, counterparts(lemma.translate(table), form), strict=True))):
+    for letter, (position, present) in reversed(
+        list(zip(lemma, counterparts(lemma.translate(table), form), strict=True))
+    ):
         if ord(letter) in table:
             letters[position : position + present] = letter
-    return unicodedata.normalize("NFC", "".join(letters))
+    return unicodedata.normalize("NFC", "".join(letters)).strip() or lemma

@@ -18,11 +18,15 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
 
     @classmethod
     def of_model(cls, description: Description) -> "InflectionTokenizer":
-        backend = Tokenizer(models.WordLevel(Vocabulary(description.symbols, description.tags).ids, SPECIAL_TOKENS[UNK]))
+        backend = Tokenizer(
+            models.WordLevel(Vocabulary(description.symbols, description.tags).ids, SPECIAL_TOKENS[UNK])
+        )
         backend.normalizer = normalizers.NFC()
         backend.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
         end = SPECIAL_TOKENS[EOS]
-        backend.post_processor = processors.TemplateProcessing(single=f"$A {end}", special_tokens=[(end, EOS)])
+        backend.post_processor = processors.TemplateProcessing(
+            single=f"$A {end}", special_tokens=[(end, EOS)]
+        )
         backend.decoder = decoders.Fuse()
         return cls(
             tokenizer_object=backend,
@@ -49,21 +53,31 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
     ) -> BatchEncoding:
         """Ids of the tags, then the lemma, then `</s>`. `text_target` becomes `labels`. Nothing is truncated."""
         saved = self.init_kwargs
-        description = Description("", saved["symbols"], saved["tags"], saved["lowercase"], saved["language"], None, None, None)
+        description = Description(
+            "", saved["symbols"], saved["tags"], saved["lowercase"], saved["language"], None, None, None
+        )
         vocabulary, sequences = Vocabulary(description.symbols, description.tags), {}
         if text is not None:
             queries = make_queries(description, _as_list(text), text_pair or features, ignore_unseen_tags)
             sequences["input_ids"] = [vocabulary.source(query.lemma, query.tags) for query in queries]
         if text_target is not None:
             normalise = self.backend_tokenizer.normalizer.normalize_str
-            forms = [normalise(lower(form) if description.lowercase else form) for form in _as_list(text_target)]
+            forms = [
+                normalise(lower(form) if description.lowercase else form) for form in _as_list(text_target)
+            ]
             sequences["labels" if sequences else "input_ids"] = list(map(vocabulary.word, forms))
         if not sequences:
             raise ValueError("pass lemmas, or forms as text_target")
-        options = {name: options[name] for name in ("max_length", "pad_to_multiple_of", "padding_side") if name in options and padding}
+        options = {
+            name: options[name]
+            for name in ("max_length", "pad_to_multiple_of", "padding_side")
+            if name in options and padding
+        }
         encoded = dict(self.pad({"input_ids": sequences["input_ids"]}, padding=padding, **options))
         if "labels" in sequences:
-            encoded["labels"] = self.pad({"input_ids": sequences["labels"]}, padding=padding, **options)["input_ids"]
+            encoded["labels"] = self.pad({"input_ids": sequences["labels"]}, padding=padding, **options)[
+                "input_ids"
+            ]
         if isinstance(text if text is not None else text_target, str) and not return_tensors:
             encoded = {name: values[0] for name, values in encoded.items()}
         return BatchEncoding(encoded, tensor_type=return_tensors)

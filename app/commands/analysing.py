@@ -23,7 +23,9 @@ def evaluate(
     system: o.System,
     data: o.OwnData = None,
     split: o.Split = None,
-    by: Annotated[list[str] | None, Option(help="class (the default), feature, cell, length or a column.")] = None,
+    by: Annotated[
+        list[str] | None, Option(help="class (the default), feature, cell, length or a column.")
+    ] = None,
     cell: o.Cell = None,
     classes: o.Classes = None,
     beam: o.Beam = 5,
@@ -58,7 +60,9 @@ def _print_evaluation(overall: "pd.DataFrame", groups: "pd.DataFrame", facts: di
         print_table(overall.assign(seed=["ensemble", *map(str, overall["seed"].iloc[1:])]))
         mean, deviation = facts["mean"], facts["deviation"]["accuracy"]
         interval = shown(mean["interval"], "interval")
-        print(f"\nMean of the seeds: {mean['accuracy']:.2%} ± {deviation:.2%} (over lemmas and seeds: {interval})")
+        print(
+            f"\nMean of the seeds: {mean['accuracy']:.2%} ± {deviation:.2%} (over lemmas and seeds: {interval})"
+        )
     else:
         print_table(overall.iloc[:1].drop(columns="seed"))
     for name, part in groups.groupby("by", sort=False):
@@ -97,13 +101,26 @@ def compare(
 def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
     for side in ("first", "second"):
         seeds, deviation = facts[f"{side}_seeds"], facts[f"{side}_deviation"]
-        spread = f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}" if len(seeds) > 1 else ""
-        print(f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} rows{spread}")
+        spread = (
+            f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}"
+            if len(seeds) > 1
+            else ""
+        )
+        print(
+            f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} rows{spread}"
+        )
     low, high = facts["interval"]
-    print(f"Second minus first, on {facts['total']:,} rows: {facts['difference']:+.2%} (95% interval {low:+.2%} to {high:+.2%})")
-    print(f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = {facts['p_value_by_lemma']:.2g}.")
+    print(
+        f"Second minus first, on {facts['total']:,} rows: {facts['difference']:+.2%} (95% interval {low:+.2%} to {high:+.2%})"
+    )
+    print(
+        f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = {facts['p_value_by_lemma']:.2g}."
+    )
     print(f"Verdict: {facts['verdict']}.")
-    print_table(table.groupby("right").head(EXAMPLES).sort_values("right", kind="stable"), "Some of these rows (all with --out):")
+    print_table(
+        table.groupby("right").head(EXAMPLES).sort_values("right", kind="stable"),
+        "Some of these rows (all with --out):",
+    )
 
 
 COMMANDS = [evaluate, compare]

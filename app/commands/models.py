@@ -38,7 +38,9 @@ def train(
     seed: Annotated[int, Option(help="The first seed.")] = 1,
     epochs: o.Epochs = None,
     keep_epochs: Annotated[bool, Option("--keep-epochs", help="Also save every epoch, as epoch-N/.")] = False,
-    vectors: Annotated[str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")] = None,
+    vectors: Annotated[
+        str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")
+    ] = None,
     classes: o.Classes = None,
     language: o.Language = None,
     columns: o.Columns = None,
@@ -55,7 +57,9 @@ def train(
         print(f"Saved {out}: {result['steps']:,} steps in {result['seconds']:.0f} s.")
         for split in filter(result.get, ("validation", "test")):
             own = result[split]
-            print(f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows")
+            print(
+                f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows"
+            )
 
 
 def inflect(
@@ -82,10 +86,15 @@ def inflect(
         rows = read_rows(input, required=("lemma",), columns=columns, encoding=encoding)
     else:
         rows = rows_of_words(lemma or "", " ".join(features or []))
-    from morpholens.experiments.inflecting import checked_rows, inflect_rows  # Slow, so after the quick refusals.
+    from morpholens.experiments.inflecting import (
+        checked_rows,
+        inflect_rows,
+    )  # Slow, so after the quick refusals.
 
     inflector = morpholens.load(model, vectors=vectors)
-    parts = inflect_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam)
+    parts = inflect_rows(
+        inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam
+    )
     if input or out or n_best is not None:
         emit(parts, out)
     else:

@@ -47,7 +47,10 @@ class FusedDecoder(Function):
                     total = torch.addcmul(dh[layer], d_output, masks.pop())
                     d_scores, dc[layer] = lstm_gradients(total, dc[layer], *by_step[layer].pop())
                     d_output, dh[layer] = product(d_scores, transposed[layer]).chunk(2, -1)
-        result: list[Tensor | None] = [slopes[0][0], None]  # The slopes by the scores are now their gradients.
+        result: list[Tensor | None] = [
+            slopes[0][0],
+            None,
+        ]  # The slopes by the scores are now their gradients.
         for layer, ((x, *_), (d_scores, *_)) in enumerate(zip(stacked, slopes, strict=True)):
             d_scores = d_scores.flatten(1, 2)
             d_bias = d_scores.sum(1, keepdim=True) if layer else None

@@ -93,7 +93,10 @@ class LSTMNetwork(Network):
         return (*state, torch.zeros_like(state[0])) if self.config.input_feeding else state
 
     def layer_weights(self, side: str, layer: str) -> list[Tensor]:
-        return [self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
+        return [
+            self.weights[f"{side}.{name}_{layer}"]
+            for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        ]
 
     def run_layer(self, side: str, layer: str, x: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
         """One layer over whole sequences: every h, then the last h and c."""
@@ -108,7 +111,7 @@ class LSTMNetwork(Network):
         return torch.stack(outputs, 1), h, c
 
     def cell(self, scores: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-        if self.kernels and not scores.is_cpu:
+        if self.kernels and self.dropout and scores.is_cuda:
             flat = scores.flatten(0, 1)
             h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(flat, torch.zeros_like(flat), c.flatten(0, 1))
             return h.view(c.shape), new.view(c.shape)
@@ -127,7 +130,9 @@ class LSTMNetwork(Network):
         for layer in range(self.config.num_layers):
             from_input, from_state, *biases = self.layer_weights("decoder", f"l{layer}")
             from_input = from_input if layer else from_input[..., self.config.embedding_size :]
-            layers.append((torch.cat([from_input, from_state], -1), (biases[0] + biases[1])[:, None] if layer else None))
+            layers.append(
+                (torch.cat([from_input, from_state], -1), (biases[0] + biases[1])[:, None] if layer else None)
+            )
         return layers
 
     @cached_property
@@ -140,7 +145,9 @@ def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tup
     seeds = []
     for inputs, own_h, own_c, *own in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
         start = (own_h[None], own_c[None])
-        outputs, last_h, last_c = torch.lstm(inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False)
+        outputs, last_h, last_c = torch.lstm(
+            inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False
+        )
         seeds.append((outputs[None], last_h, last_c))
     outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
     return outputs, h, c

@@ -107,7 +107,6 @@ class Network(ABC):
         return linear(x, self.weights[f"{layer}.weight"], self.weights.get(f"{layer}.bias"))
 
 
-
 def log_probability(log_probabilities: Tensor, target: Tensor) -> Tensor:
     """Each word's summed log probability [seed, word]."""
     return (log_probabilities.gather(-1, target[..., None])[..., 0] * (target != PAD)).sum(1)

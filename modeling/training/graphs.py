@@ -61,12 +61,15 @@ class GraphedBackward:
 
     def _add_graph(self, shape: tuple[torch.Size, torch.Size], batch: Batch) -> None:
         inputs = Batch(*(part.clone() for part in batch.to(self.learner.device)))
-        with self._same_dropout():
-            replay = self.capture(lambda: self.learner.backward(inputs))
-        if not self.graphs and not self._agrees(inputs, replay):
-            logger.warning("The captured step differs from the plain one, so training goes on without graphs.")
+        try:
+            with self._same_dropout():
+                replay = self.capture(lambda: self.learner.backward(inputs))
+            if not self.graphs and not self._agrees(inputs, replay):
+                raise RuntimeError("it differs from the plain one")
+            self.graphs[shape] = inputs, replay
+        except RuntimeError as error:
+            logger.warning("Training goes on without CUDA graphs, since a captured step failed: %s", error)
             self.trusted = False
-        self.graphs[shape] = inputs, replay
 
     def _agrees(self, inputs: Batch, replay: Callable[[], Tensor]) -> bool:
         with self._same_dropout():
@@ -78,4 +81,6 @@ class GraphedBackward:
 
     def _same_dropout(self) -> AbstractContextManager:
         """Leave the random numbers as they were: a resumed run captures at other moments than an unbroken one."""
-        return torch.random.fork_rng(devices=[self.learner.device] if self.learner.device.type == "cuda" else [])
+        return torch.random.fork_rng(
+            devices=[self.learner.device] if self.learner.device.type == "cuda" else []
+        )

@@ -103,11 +103,18 @@ class StackTrainer:
         job, progress, recipe = self.job, self.progress, self.job.recipe
         self.learner.start_epoch(progress.epoch, self.team.rank)
         losses, steps = torch.zeros(len(self.seeds), device=job.device), recipe.epochs * job.steps_per_epoch
-        batches = job.train.epoch(progress.epoch, self.seeds, job.folder.seeds[0], recipe.batch_size, recipe.sort_targets)
+        batches = job.train.epoch(
+            progress.epoch, self.seeds, job.folder.seeds[0], recipe.batch_size, recipe.sort_targets
+        )
         start, first = time.perf_counter(), progress.steps
         for rows in batches:
             if progress.steps == WARM_UP_STEPS < steps - WARM_UP_STEPS:
-                start, first, progress.timed_steps, progress.timed_seconds = time.perf_counter(), progress.steps, 0, 0
+                start, first, progress.timed_steps, progress.timed_seconds = (
+                    time.perf_counter(),
+                    progress.steps,
+                    0,
+                    0,
+                )
             losses += self.step(rows, recipe.rate_at(progress.steps, steps))
             progress.steps += 1
         self.team.add_up(losses)
@@ -151,12 +158,20 @@ class StackTrainer:
         for i, seed in enumerate(self.seeds):
             if self.has_stopped(seed):
                 continue
-            row = {"seed": seed, "epoch": progress.epoch, "loss": losses[i], "correct": correct[i], "total": total}
+            row = {
+                "seed": seed,
+                "epoch": progress.epoch,
+                "loss": losses[i],
+                "correct": correct[i],
+                "total": total,
+            }
             progress.history.append(row)
             if not self.job.recipe.keep_best or correct[i] >= progress.best.get(str(seed), row)["correct"]:
                 progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
         if self.team.rank == 0:
-            who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
+            who = (
+                f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
+            )
             accuracy = f"{np.mean(correct) / total:.1%}" if total else "unknown"
             message = "%s, epoch %d/%d: loss %.3f, validation accuracy %s"
             logger.info(message, who, progress.epoch, self.job.recipe.epochs, np.mean(losses), accuracy)

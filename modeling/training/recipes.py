@@ -6,6 +6,8 @@ from typing import Any
 
 from morpholens.dataset_scripts.mistakes import InputError
 
+FAST_STEPS = 4200
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -25,7 +27,6 @@ class Recipe:
     rho: float = 0.9
     weight_decay: float = 0.0
     warm_up: float | None = None
-    label_smoothing: float = 0.0
     sort_targets: bool = False
     keep_best: bool = False
     patience: int | None = None
@@ -44,14 +45,38 @@ def _paper(architecture: str, rows: int, vectors: bool) -> Recipe:
     if architecture == "bilstm-attention":
         return Recipe("paper", 22, 20, "adadelta", 0.9, 5, opennmt | {"dropout": 0.3}, sort_targets=True)
     config = {"initialisation": "identity"}
-    return Recipe("paper", 50 if vectors else 20, 20, "adadelta", 1.0, 1, config, rho=0.95, keep_best=True, patience=10)
+    return Recipe(
+        "paper", 50 if vectors else 20, 20, "adadelta", 1.0, 1, config, rho=0.95, keep_best=True, patience=10
+    )
 
 
 def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
-    return Recipe("fast", 6, 64, "adamw", 8e-3, 5, {"input_feeding": False}, weight_decay=0.05, warm_up=0.1)
+    """About FAST_STEPS steps. The more often that repeats each row, the more it is regularised."""
+    batch_size = 64 if rows >= 4000 else 32 if rows >= 400 else 16
+    epochs = min(60, max(5, math.ceil(FAST_STEPS * batch_size / rows)))
+    dropout = 0.0 if epochs <= 6 else round(min(0.3, 0.01 * epochs), 2)
+    config: dict[str, Any] = {"dropout": dropout} | (
+        {} if architecture == "med" else {"input_feeding": False}
+    )
+    if vectors:
+        config |= {"vector_dropout": 0.3, "vector_hiding": 0.1}
+    rate, warm_up, clip = (1.2e-2, 0.2, 10) if architecture == "lstm" else (6e-3, 0.1, 5)
+    return Recipe(
+        "fast",
+        epochs,
+        batch_size,
+        "adamw",
+        rate,
+        clip,
+        config,
+        weight_decay=max(0.05, dropout),
+        warm_up=warm_up,
+    )
 
 
-def choose_recipe(architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False) -> Recipe:
+def choose_recipe(
+    architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False
+) -> Recipe:
     """The recipe for a training set of so many rows."""
     recipes = {"fast": _fast, "paper": _paper}
     if name not in recipes:

@@ -46,22 +46,43 @@ class Settings:
             raise InputError(f"--seeds {self.seeds} is outside 1 to {MAX_SEEDS}")
         if not 0 <= self.seed < 1 << 32:
             raise InputError(f"--seed {self.seed} is outside 0 to {(1 << 32) - 1}")
+        if unknown := [
+            name for name in self.config or {} if not hasattr(MODELS[self.architecture].config_class, name)
+        ]:
+            raise InputError(f"the config of {self.architecture} has no {unknown[0]!r}")
         if self.vectors and self.architecture != "med":
             raise InputError(f"{self.architecture} takes no --vectors; pass --architecture med")
 
 
 def train_run(
-    corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, *, resume: bool, overwrite: bool, started: float
+    corpus: Corpus,
+    scheme: ClassScheme,
+    settings: Settings,
+    out: Path,
+    *,
+    resume: bool,
+    overwrite: bool,
+    started: float,
 ) -> bool:
     """Train into `out`, and say whether this is the main process. `started` is when the data began to load."""
     accelerator, rows = start_accelerator(), corpus.split("train")
-    recipe = choose_recipe(settings.architecture, settings.recipe, len(rows), epochs=settings.epochs, vectors=bool(settings.vectors))
+    recipe = choose_recipe(
+        settings.architecture,
+        settings.recipe,
+        len(rows),
+        epochs=settings.epochs,
+        vectors=bool(settings.vectors),
+    )
     recipe = replace(recipe, config=recipe.config | (settings.config or {}))
     description = Description.of_training(settings.architecture, corpus, scheme, asdict(recipe))
     vectors = open_vectors(settings.vectors) if settings.vectors else None
     description = replace(description, vectors=vectors.record if vectors else None)
     folder = RunFolder(out, list(range(settings.seed, settings.seed + settings.seeds)))
-    record = asdict(settings) | {"epochs": recipe.epochs, "vectors": description.vectors, "data": corpus.checksum}
+    record = asdict(settings) | {
+        "epochs": recipe.epochs,
+        "vectors": description.vectors,
+        "data": corpus.checksum,
+    }
     record |= {"language": corpus.language, "classes": scheme.name, "recipe settings": description.recipe}
     main = accelerator.is_main_process
     with folder.claimed(record, resume=resume, overwrite=overwrite) if main else nullcontext():
@@ -89,11 +110,20 @@ def _job(
 ) -> Job:
     rows, model_class = corpus.split("train"), MODELS[description.architecture]
     growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
-    config = model_class.config_class(**description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth)  # type: ignore[misc]
-    train, validation = (Examples(corpus.splits[name], description, vectors) for name in ("train", "validation"))
+    config = model_class.config_class(
+        **description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth
+    )  # type: ignore[misc]
+    train, validation = (
+        Examples(corpus.splits[name], description, vectors) for name in ("train", "validation")
+    )
     if vectors:
         covered = train.vectors.any(1)
         if not covered.any():
             raise InputError(f"{vectors.record['name']} has a vector for none of the training lemmas")
-        logger.info("Vectors cover %d of %d training lemmas (%.1f%%).", covered.sum(), len(covered), 100 * covered.mean())
+        logger.info(
+            "Vectors cover %d of %d training lemmas (%.1f%%).",
+            covered.sum(),
+            len(covered),
+            100 * covered.mean(),
+        )
     return Job(model_class, config, recipe, train, validation, folder, keep_epochs, device)

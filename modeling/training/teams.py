@@ -34,7 +34,11 @@ class LaunchedTeam(Team):
     """The processes of `accelerate launch`."""
 
     def __init__(self, accelerator: Accelerator) -> None:
-        self.accelerator, self.rank, self.size = accelerator, accelerator.process_index, accelerator.num_processes
+        self.accelerator, self.rank, self.size = (
+            accelerator,
+            accelerator.process_index,
+            accelerator.num_processes,
+        )
 
     def add_up(self, tensor: Tensor) -> None:
         tensor.copy_(self.accelerator.reduce(tensor, "sum"))
@@ -45,9 +49,13 @@ class ForkedTeam(Team):
 
     def __init__(self, size: int, capacity: int) -> None:
         self.size, self.turn = size, 0
-        self.arrived = [[multiprocessing.get_context("fork").Semaphore(0) for _ in range(size)] for _ in range(2)]
+        self.arrived = [
+            [multiprocessing.get_context("fork").Semaphore(0) for _ in range(size)] for _ in range(2)
+        ]
         # Two sets of slots, so that a quick process can write the next sum while a slow one reads the last.
-        self.slots = torch.frombuffer(mmap.mmap(-1, 2 * size * capacity * 4), dtype=torch.float32).view(2, size, -1)
+        self.slots = torch.frombuffer(mmap.mmap(-1, 2 * size * capacity * 4), dtype=torch.float32).view(
+            2, size, -1
+        )
 
     def add_up(self, tensor: Tensor) -> None:
         self.turn = 1 - self.turn
@@ -58,7 +66,9 @@ class ForkedTeam(Team):
         for _ in range(self.size - 1):
             if not any(arrived[self.rank].acquire(False) for _ in range(SPINS)):
                 arrived[self.rank].acquire()
-        total = torch.add(slots[0], slots[1], out=tensor.view(-1))  # One order, so that all get the same bits.
+        total = torch.add(
+            slots[0], slots[1], out=tensor.view(-1)
+        )  # One order, so that all get the same bits.
         for slot in slots[2:]:
             total.add_(slot)
 
@@ -82,7 +92,9 @@ def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """Run each task on one core. A fork starts at once, where a new interpreter would import for seconds."""
     context, results = multiprocessing.get_context("fork"), {}
     pipes = [context.Pipe(duplex=False) for _ in tasks]
-    workers = [context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)]
+    workers = [
+        context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)
+    ]
     try:
         for worker in workers:
             worker.start()
@@ -94,7 +106,9 @@ def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
                     if isinstance(results[i], Exception):
                         raise results[i]
                 elif workers[i].sentinel in ready:
-                    raise OSError("a training process was killed, perhaps for lack of memory; go on with --resume")
+                    raise OSError(
+                        "a training process was killed, perhaps for lack of memory; go on with --resume"
+                    )
     finally:
         for worker in filter(lambda worker: worker.pid, workers):
             worker.kill()

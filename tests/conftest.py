@@ -1,0 +1,98 @@
+import json
+import os
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import hypothesis
+import pytest
+from stand_in_hub import StandInHub
+
+# The Hub's libraries read these on import. No test may reach the real Hub.
+HUB, HF_HOME = StandInHub(), tempfile.TemporaryDirectory()
+os.environ.update(
+    HF_ENDPOINT=HUB.url,
+    HF_HOME=HF_HOME.name,
+    HF_TOKEN="hf_test",
+    HF_HUB_DISABLE_XET="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    NO_PROXY="127.0.0.1",
+)
+SHARED = Path(__file__).parents[2] / "shared"
+os.environ["MORPHOLENS_MIRROR"] = str(SHARED / "data")
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
+    yield HUB
+    HUB.failure = None
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's data and predictions, which are not part of the repository."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the reference data is not beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def published(shared):
+    return json.loads((shared / "reference/values.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    return Path(__file__).parent / "inputs"
+
+
+@pytest.fixture
+def cli(capsys):
+    from morpholens.cli import run
+
+    def call(*arguments, status=0):
+        capsys.readouterr()
+        found = run(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        assert found == status, err
+        return SimpleNamespace(
+            out=out, err=err, json=json.loads(out) if "--json" in arguments and out else None
+        )
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def toy_file(tmp_path_factory):
+    from toy import toy_rows
+
+    path = tmp_path_factory.mktemp("data") / "toy.tsv"
+    toy_rows(1000).to_csv(path, sep="\t", index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(toy_file, tmp_path_factory):
+    """Runs on the toy language, each trained once."""
+    import morpholens
+
+    runs = {}
+
+    def get(architecture="lstm", **options):
+        key = (architecture, *sorted(options.items()))
+        if key not in runs:
+            out = tmp_path_factory.mktemp("run")
+            morpholens.train(
+                toy_file, out, architecture=architecture, language="de", **{"epochs": 12} | options
+            )
+            runs[key] = out
+        return runs[key]
+
+    return get

@@ -1,0 +1,209 @@
+"""What every neural architecture promises."""
+
+import json
+import math
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from toy import tiny_model, toy_rows
+from transformers import (
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    DataCollatorForSeq2Seq,
+    Seq2SeqTrainer,
+    Seq2SeqTrainingArguments,
+    pipeline,
+)
+
+import morpholens
+from morpholens import InputError
+from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.modeling.vocabulary import BOS, EOS
+
+WORDS = toy_rows(60, seed=1)
+LEMMAS, CELLS = [*WORDS["lemma"], "a", "babadabalamahakatabu"], [*WORDS["features"], "FEM", "MASC"]
+ODD = ["Señor", "</s>", "[FEM]", "Rote Bete", "007", "İstanbul", "жук"]
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def run(request, trained):
+    return trained(request.param)
+
+
+@pytest.fixture(scope="module")
+def inflector(run):
+    return morpholens.load(run)
+
+
+def test_it_learns_the_toy_language(run, toy_file):
+    assert morpholens.evaluate(run, toy_file)["accuracy"][0] > 0.8
+
+
+def test_a_prediction_does_not_depend_on_its_batch(inflector):
+    together = inflector.inflect(LEMMAS, CELLS)
+    assert together == [
+        inflector.inflect([lemma], [cell])[0] for lemma, cell in zip(LEMMAS, CELLS, strict=True)
+    ]
+    assert together == inflector.inflect(LEMMAS[::-1], CELLS[::-1])[::-1]
+    assert inflector.inflect([], []) == []
+
+
+def test_n_best_is_distinct_led_by_inflect_and_scored_as_score_does(inflector):
+    lemmas, cells = LEMMAS + ODD, CELLS + ["MASC"] * len(ODD)
+    ranked = inflector.n_best(lemmas, cells)
+    assert [own[0].form for own in ranked] == inflector.inflect(lemmas, cells)
+    for lemma, cell, own, two in zip(lemmas, cells, ranked, inflector.n_best(lemmas, cells, 2), strict=True):
+        forms, scores = map(list, zip(*own, strict=True))
+        assert len(set(forms)) == len(forms)
+        assert [candidate.form for candidate in two] == forms[:2]
+        assert scores == sorted(scores, reverse=True)
+        assert inflector.score([lemma] * len(forms), cell, forms) == pytest.approx(scores, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("beam", "use_cache", "side"), [(1, True, "right"), (5, True, "left"), (5, False, "right")]
+)
+def test_generate_equals_inflect(run, inflector, beam, use_cache, side):
+    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(run), AutoTokenizer.from_pretrained(run)
+    batch = tokenizer(LEMMAS, CELLS, padding=True, padding_side=side, return_tensors="pt")
+    ids = model.generate(**batch, num_beams=beam, use_cache=use_cache)
+    assert tokenizer.batch_decode(ids, skip_special_tokens=True) == inflector.inflect(
+        LEMMAS, CELLS, beam=beam
+    )
+
+
+def test_the_pipeline_equals_inflect_and_saves_no_code(run, inflector, tmp_path):
+    rows = [{"lemma": lemma, "features": "der"} for lemma in LEMMAS + ODD]
+    inflect = pipeline("inflection", model=str(run))
+    assert [row["prediction"] for row in inflect(rows)] == inflector.inflect(LEMMAS + ODD, "MASC")
+    assert len(inflect(rows[0], n_best=3)["candidates"]) == 3
+    inflect.save_pretrained(tmp_path)
+    assert {file.suffix for file in tmp_path.iterdir()} == {".json", ".safetensors"}
+    assert pipeline("inflection", model=str(tmp_path))(rows[:5]) == inflect(rows[:5])
+    torch.testing.assert_close(
+        load_file(tmp_path / "model.safetensors"), load_file(run / "model.safetensors"), atol=0, rtol=0
+    )
+    assert morpholens.load(tmp_path).description == inflector.description
+
+
+def test_seq2seq_trainer_trains_and_generates(run, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(run)
+    model = AutoModelForSeq2SeqLM.from_pretrained(run, dropout=0.1)
+    rows = [
+        tokenizer(lemma, cell, text_target=lemma + "mo") for lemma, cell in zip(LEMMAS, CELLS, strict=True)
+    ]
+    arguments = Seq2SeqTrainingArguments(
+        tmp_path,
+        max_steps=40,
+        learning_rate=5e-3,
+        predict_with_generate=True,
+        report_to=[],
+        use_cpu=True,
+        save_strategy="no",
+    )
+    trainer = Seq2SeqTrainer(
+        model, arguments, DataCollatorForSeq2Seq(tokenizer, model), rows, rows, tokenizer
+    )
+    before = trainer.evaluate()["eval_loss"]
+    trainer.train()
+    result = trainer.predict(rows)
+    assert result.metrics["test_loss"] < before / 3
+    forms = tokenizer.batch_decode(result.predictions.clip(0), skip_special_tokens=True)
+    assert sum(form.endswith("mo") for form in forms) > len(forms) / 2
+
+
+def test_case_is_restored_and_unseen_letters_are_carried(inflector):
+    (plain,) = inflector.inflect(["bad"], "MASC")
+    assert inflector.inflect(["Bad", "BAD"], "MASC") == [plain.capitalize(), plain.upper()]
+    for lemma, form in zip(ODD, inflector.inflect(ODD, "MASC"), strict=True):
+        assert {letter for letter in lemma if letter.lower()[0] not in inflector.symbols} <= set(
+            form.lower() + form
+        )
+    assert "ñ" not in inflector.raw().inflect(["bañ"], "MASC")[0]
+    assert inflector.count_unseen(["bañ", "Bad"], ["MASC", "DU"]) == {
+        "rows_with_unseen_tags": 1,
+        "rows_with_unseen_letters": 1,
+    }
+    assert inflector.score(["bad"], "MASC", ["badж"]) == [-math.inf]
+
+
+def test_mistakes_are_refused(inflector):
+    with pytest.raises(InputError, match=r"'DU'.*FEM, MASC, NEUT"):
+        inflector.inflect(["bad"], ["MASC;DU"])
+    assert inflector.inflect(["bad"], ["MASC;DU"], ignore_unseen_tags=True) == inflector.inflect(
+        ["bad"], ["gen=masc"]
+    )
+    with pytest.raises(InputError, match=r"257.*256"):
+        inflector.inflect(["a" * 257], "MASC")
+    assert inflector.inflect(["ba" * 128], "MASC")[0]
+    with pytest.raises(InputError, match=r"6.*5"):
+        inflector.n_best(["bad"], "MASC", 6)
+    with pytest.raises(InputError, match="2 lemmas but 1"):
+        inflector.inflect(["bad", "bid"], ["MASC"])
+    with pytest.raises(InputError, match="empty"):
+        inflector.inflect([" "], "MASC")
+
+
+def test_text_is_never_taken_for_a_token(run):
+    tokenizer = AutoTokenizer.from_pretrained(run)
+    tokens = tokenizer.convert_ids_to_tokens(tokenizer("</s>[FEM]", "MASC")["input_ids"])
+    assert (tokens[0], tokens.count("</s>"), tokens.count("[FEM]"), len(tokens)) == ("[MASC]", 1, 0, 11)
+
+
+def plain_beam_search(model, source, width):
+    """One word, no cache, no early stop."""
+    vocabulary, live, done = model.config.vocabulary, [(0.0, [BOS])], []
+    for step in range(model.config.max_form_length + 1):
+        last = step == model.config.max_form_length
+        tokens = (
+            [EOS]
+            if last
+            else [t for t in range(len(vocabulary.tokens)) if t not in vocabulary.never_generated]
+        )
+        grown = []
+        for score, ids in live:
+            scores = (
+                model(torch.tensor([source]), decoder_input_ids=torch.tensor([ids]))
+                .logits[0, -1]
+                .log_softmax(-1)
+                .tolist()
+            )
+            grown += [(score + scores[t], [*ids, t]) for t in tokens if step or t != EOS]
+        grown.sort(reverse=True)
+        done += [h for h in grown[:width] if h[1][-1] == EOS]
+        live = [h for h in grown if h[1][-1] != EOS][:width]
+    return [vocabulary.text(ids) for _, ids in sorted(done, reverse=True)[:width]]
+
+
+@pytest.mark.parametrize("architecture", MODELS)
+@torch.no_grad()
+def test_the_search_equals_a_plain_beam_search_on_an_untrained_model(architecture):
+    model = tiny_model(architecture, max_form_length=5)
+    model.output.weight *= 4
+    model.output.bias[EOS] += 2
+    inflector, lemmas = NeuralInflector.of_model(model), LEMMAS[-12:]
+    plain = [plain_beam_search(model, model.config.vocabulary.source(lemma, ["FEM"]), 3) for lemma in lemmas]
+    assert [[c.form for c in own] for own in inflector.n_best(lemmas, "FEM", beam=3)] == plain
+    assert inflector.inflect(lemmas, "FEM", beam=3) == [own[0] for own in plain]
+    assert all(inflector.inflect(lemmas, "FEM", beam=1))
+
+
+@pytest.mark.parametrize("damage", ["cut", "missing weight", "config", "newer", "foreign"])
+def test_a_damaged_checkpoint_is_refused(trained, tmp_path, cli, damage):
+    run = shutil.copytree(trained(), tmp_path / "run")
+    weights, config = run / "model.safetensors", json.loads((run / "config.json").read_text())
+    if damage == "cut":
+        weights.write_bytes(weights.read_bytes()[:5000])
+    elif damage == "missing weight":
+        save_file({name: w.clone() for name, w in list(load_file(weights).items())[1:]}, weights)
+    else:
+        change = {
+            "config": {"hidden_size": "x"},
+            "newer": {"format_version": 99},
+            "foreign": {"model_type": "bert"},
+        }
+        (run / "config.json").write_text(json.dumps(config | change[damage]))
+    assert len(cli("inflect", run, "bad", "MASC", status=2).err.splitlines()) == 1

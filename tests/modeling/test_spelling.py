@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from morpholens.modeling.spelling import lower, restore_case, restore_letters, stand_ins
+
+
+@pytest.mark.parametrize(
+    ("lemma", "form"),
+    [("Hund", "Hunde"), ("HAUS", "HÄUSER"), ("Apfel", "Äpfel"), ("E-Mail", "E-Mails"), ("Rote Bete", "Roten Beten"),
+     ("iPad", "iPads"), ("Spielen", "Gespielt"), ("FUß", "FÜßE"), ("A", "As"), ("İl", "İller"), ("ΟΔΟΣ", "ΟΔΟΙ")],
+)  # fmt: skip
+def test_case_is_restored(lemma, form):
+    assert restore_case(lemma, lower(form)) == form
+
+
+@pytest.mark.parametrize(
+    ("output", "form"),
+    [("senores", "señores"), ("seor", "señor"), ("setore", "señore"), ("gesenor", "geseñor")],
+)
+def test_an_unseen_letter_goes_back_in_its_place(output, form):
+    assert restore_letters("señor", stand_ins("señor", list("enorst"), "eo"), output) == form
+
+
+@given(st.text("abcñж7", min_size=1), st.text("abcd"))
+def test_no_unseen_letter_is_lost_whatever_the_model_writes(lemma, output):
+    form = restore_letters(lemma, stand_ins(lemma, list("abcd"), "a"), output)
+    assert [c for c in form if c not in "abcd"] == [c for c in lemma if c not in "abcd"]
