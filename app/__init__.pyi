@@ -3,6 +3,7 @@ from .experiments.data import data_export as data_export
 from .experiments.data import data_list as data_list
 from .experiments.data import data_show as data_show
 from .experiments.data import load_data as load_data
+from .experiments.error_reports import errors as errors
 from .experiments.evaluation import compare as compare
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.inflecting import inflect as inflect

@@ -31,17 +31,26 @@ def share_axis(title: str) -> Any:
     return alt.Axis(format="%", title=title.replace("_", " "))
 
 
-def bars(table: pd.DataFrame, label: str, share: str, classes: Sequence[str] | None = None) -> Any:
-    """A bar per row, with whiskers if the table has an `interval`."""
+def bars(
+    table: pd.DataFrame,
+    label: str,
+    share: str,
+    classes: Sequence[str] | None = None,
+    reference: str | None = None,
+) -> Any:
+    """A bar per row, with whiskers if the table has an `interval`, and a mark at the column `reference`."""
     if whiskers := "interval" in table:
         table = table.assign(low=table["interval"].str[0], high=table["interval"].str[1])
-    base = alt.Chart(_data(table), width=460).encode(
-        y=alt.Y(f"{label}:N", sort=table[label].tolist(), title=None)
-    )
-    chart = base.mark_bar(color=COLOURS[0]).encode(x=alt.X(f"{share}:Q", axis=share_axis(share)))
+    labels = alt.Y(f"{label}:N", sort=table[label].tolist(), title=None, axis=alt.Axis(labelLimit=300))
+    base, axis = alt.Chart(_data(table), width=460).encode(y=labels), share_axis(share)
+    chart = base.mark_bar(color=COLOURS[0]).encode(x=alt.X(f"{share}:Q", axis=axis))
     if classes:
         chart = chart.encode(color=colour(label, classes, legend=False))
-    return chart + base.mark_rule().encode(x="low:Q", x2="high:Q") if whiskers else chart
+    if reference:
+        chart += base.mark_tick(color="black", thickness=3, opacity=1).encode(
+            x=alt.X(f"{reference}:Q", axis=axis)
+        )
+    return chart + base.mark_rule().encode(x=alt.X("low:Q", axis=axis), x2="high:Q") if whiskers else chart
 
 
 def curves(

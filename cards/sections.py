@@ -10,7 +10,6 @@ from morpholens.cards.text import percent, shown, unseen_note
 from morpholens.error_analysis.classes import ClassScheme
 
 MAX_CLASSES = 20
-SAMPLE_ERRORS = 40
 
 
 def _commonest(table: pd.DataFrame, count: str) -> tuple[pd.DataFrame, str]:
@@ -63,15 +62,3 @@ def learning(history: pd.DataFrame) -> Section:
     )
     caption = "Validation accuracy with greedy decoding (left), and training loss per word (right). A band spans the seeds."
     return Section("learning", "Learning curves", [Figure(chart, caption)])
-
-
-def sample_errors(judged: pd.DataFrame) -> Section:
-    errors = judged.loc[
-        ~judged["correct"], ["lemma", "features", "form", "prediction", "gold_class", "predicted_class"]
-    ]
-    sample = errors.sample(min(SAMPLE_ERRORS, len(errors)), random_state=0).sort_index()
-    return Section(
-        "errors",
-        "Errors",
-        [Table(sample, f"A random sample of {len(sample)} of the {len(errors):,} errors.")],
-    )

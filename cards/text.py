@@ -54,6 +54,21 @@ def unseen_note(facts: dict[str, Any]) -> str:
     return " ".join(filter(None, notes))
 
 
+def errors_summary(count: int, facts: dict[str, Any]) -> str:
+    seeds = f", over {facts['pooled_seeds']} seeds" if facts["pooled_seeds"] > 1 else ""
+    untested = (
+        f"Without training data, these were not tested: {'; '.join(facts['untested'])}."
+        if facts["untested"]
+        else ""
+    )
+    return " ".join(
+        filter(
+            None,
+            [f"{count:,} errors in {facts['total']:,} predictions{seeds}.", untested, unseen_note(facts)],
+        )
+    )
+
+
 def markdown(text: Any) -> str:
     """Text that Markdown shows as it is."""
     return re.sub(r"[\\`*_\[\]<>|&#~!$:@\r\n]", lambda match: f"&#{ord(match[0])};", str(text))

@@ -11,24 +11,9 @@ from morpholens.languages import Language
 
 SEPARATORS = ";,| \t\xa0"
 MAX_LENGTH = 500
+PARTS_OF_SPEECH = ("N", "PROPN", "ADJ", "PRO", "V", "V.PTCP", "V.CVB", "V.MSDR")
 # Tags are ordered much as UniMorph writes them: these, then any others alphabetically, then the last ones.
-FIRST = (
-    "N",
-    "PROPN",
-    "ADJ",
-    "PRO",
-    "V",
-    "V.PTCP",
-    "V.CVB",
-    "V.MSDR",
-    "IND",
-    "SBJV",
-    "IMP",
-    "COND",
-    "PRS",
-    "PST",
-    "FUT",
-)
+FIRST = (*PARTS_OF_SPEECH, "IND", "SBJV", "IMP", "COND", "PRS", "PST", "FUT")
 LAST = ("1", "2", "3", "MASC", "FEM", "NEUT", "SG", "DU", "PL")
 RANKS = {tag: i - len(FIRST) for i, tag in enumerate(FIRST)} | {tag: i for i, tag in enumerate(LAST, 1)}
 
@@ -82,9 +67,16 @@ def unfold(tags: Iterable[str]) -> list[str]:
     return sorted(parts)
 
 
+@lru_cache(maxsize=1 << 16)
 def bare_values(features: str) -> frozenset[str]:
     """Every value that `features` mentions, without keys or brackets."""
     return frozenset(re.split(r"[;,()]+", re.sub(r"[^;,()]+=", "", features))) - {""}
+
+
+@lru_cache(maxsize=1 << 16)
+def part_of_speech(features: str) -> str:
+    """The narrowest that the cell names, or nothing."""
+    return next((tag for tag in reversed(PARTS_OF_SPEECH) if tag in bare_values(features)), "")
 
 
 def _standard_tag(tag: str, alone: bool, language: Language) -> str:

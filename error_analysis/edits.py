@@ -42,6 +42,20 @@ def edit_rule(source: str, target: str) -> EditRule:
     return tuple(edits)
 
 
+def rule_text(rule: EditRule) -> str:
+    return ", ".join(edit.diff for edit in rule)
+
+
+def changes(rule: EditRule) -> tuple[tuple[str, str, str], ...]:
+    """The rule without its positions: what two words share if they take the same rule."""
+    return tuple(edit.change for edit in rule)
+
+
+def kept_blocks(source: str, target: str) -> list[tuple[int, int, int]]:
+    """The stretches that `edit_rule` leaves alone: start in the source, start in the target, and length."""
+    return [(i, j, size) for i, j, size in Indel.opcodes(source, target).as_matching_blocks() if size]
+
+
 def apply_rule(rule: EditRule, source: str) -> str:
     for edit in reversed(rule):
         source = source[: edit.start] + edit.inserted + source[edit.start + len(edit.deleted) :]

@@ -10,6 +10,8 @@ from morpholens.dataset_scripts.corpus import ROW, Data
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.predictions import align
 from morpholens.error_analysis.comparison import compare_outcomes
+from morpholens.experiments.error_reports import analyse
+from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
 from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.systems import Predictions, Scoring, System, is_file, predictions_of, reading_of
@@ -90,4 +92,5 @@ def comparison_table(first: Predictions, second: Predictions) -> pd.DataFrame:
     table.attrs = {"first": first.name, "second": second.name} | compare_outcomes(
         first.rows["lemma"], right[0], right[1], seeds
     )
+    table.attrs["reductions"] = reductions(analyse(first), analyse(second)).to_dict("records")
     return table

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Unpack
 
 from morpholens.cards import sections
+from morpholens.cards.error_section import error_section
+from morpholens.experiments.error_reports import error_tables
 from morpholens.cards.report import Section, write_report
 from morpholens.dataset_scripts.corpus import Corpus, Data, Reading, load_corpus
 from morpholens.dataset_scripts.files import refuse_existing
@@ -41,7 +43,7 @@ def _learning(subject: Subject) -> Section | None:
 
 
 def _errors(subject: Subject) -> Section:
-    return sections.sample_errors(subject.predictions.judged)
+    return error_section(*error_tables(subject.predictions))
 
 
 # To add a section, add a function here. It returns None where it does not apply.

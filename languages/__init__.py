@@ -19,6 +19,12 @@ class Language:
     tag_aliases: dict[str, str] = field(default_factory=dict)
     lone_tag_aliases: dict[str, str] = field(default_factory=dict)
     classes: dict[str, Any] = field(default_factory=dict)
+    alternations: list[list[str]] = field(default_factory=list)
+    alternation_category: str | None = None
+    inflection_classes: list[dict[str, Any]] = field(default_factory=list)
+    syncretism: dict[str, Any] = field(default_factory=dict)
+    auxiliary: str | None = None
+    wug: dict[str, Any] = field(default_factory=dict)
 
 
 def described_languages() -> list[Language]:

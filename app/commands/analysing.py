@@ -1,5 +1,6 @@
 """The commands that judge a system's predictions."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -117,10 +118,58 @@ def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
         f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = {facts['p_value_by_lemma']:.2g}."
     )
     print(f"Verdict: {facts['verdict']}.")
+    print_table(facts["reductions"], "Errors by category, and how many fewer the second system makes:")
     print_table(
         table.groupby("right").head(EXAMPLES).sort_values("right", kind="stable"),
         "Some of these rows (all with --out):",
     )
 
 
-COMMANDS = [evaluate, compare]
+def errors(
+    system: o.System,
+    data: o.OwnData = None,
+    split: o.Split = None,
+    paradigms: Annotated[str | None, Option(help="A file of known forms, as further evidence.")] = None,
+    cell: o.Cell = None,
+    classes: o.Classes = None,
+    beam: o.Beam = 5,
+    vectors: o.VectorFile = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: Annotated[
+        Path | None, Option(help="Save every error as .tsv or .xlsx, or the analysis as .html.")
+    ] = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Sort a model's or a file's errors into linguistic categories."""
+    check_out(out, overwrite, system, data, classes, paradigms)
+    table = morpholens.errors(
+        system, data, paradigms=paradigms, out=out, overwrite=overwrite, **_scoring(locals())
+    )
+    facts, table.attrs = table.attrs, {}  # pandas would copy them for every column.
+    if json:
+        print_json(facts | {"errors": table})
+    else:
+        _print_errors(len(table), facts)
+
+
+def _print_errors(count: int, facts: dict[str, Any]) -> None:
+    from morpholens.cards.text import errors_summary
+
+    print(errors_summary(count, facts))
+    categories = [row for row in facts["categories"] if row["count"] or row["part_of_speech"] == "all"]
+    print_table(
+        categories, "Categories, which may co-occur. Chance is for forms with one random letter changed."
+    )
+    print_table(facts["confusions"], "The commonest confusions:")
+    print_table(facts["class_confusions"], "Gold class by predicted class:")
+    by_errors = sorted(facts["accuracy"], key=lambda row: row["correct"] - row["total"])
+    worst = [
+        row for by in ("cell", "length", "seen") for row in [r for r in by_errors if r["by"] == by][:EXAMPLES]
+    ]
+    print_table(worst, "Accuracy where most errors lie (all with --json):")
+
+
+COMMANDS = [evaluate, compare, errors]

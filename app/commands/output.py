@@ -31,7 +31,8 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(_plain(result), ensure_ascii=False, allow_nan=False))
 
 
-def print_table(table: "pd.DataFrame", title: str = "") -> None:
+def print_table(rows: "pd.DataFrame | list[dict[str, Any]]", title: str = "") -> None:
+    import pandas as pd
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -42,7 +43,7 @@ def print_table(table: "pd.DataFrame", title: str = "") -> None:
     def text(cell: str) -> Text:
         return Text(re.sub("[\x00-\x1f\x7f-\x9f]", "\ufffd", cell))  # Neither markup nor terminal codes.
 
-    if table.empty:
+    if (table := pd.DataFrame(rows)).empty:
         return
     headings, rows, numeric = shown_table(table.dropna(axis="columns", how="all"))
     view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

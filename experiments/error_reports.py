@@ -1,0 +1,99 @@
+"""`errors`: what kinds of mistakes a system makes."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from morpholens.dataset_scripts.corpus import Data, load_corpus
+from morpholens.dataset_scripts.files import refuse_existing
+from morpholens.dataset_scripts.tables import write_table
+from morpholens.error_analysis.errors import ErrorAnalysis
+from morpholens.experiments.systems import Predictions, Scoring, System, predictions_of
+
+
+def errors(
+    system: System,
+    data: Data = None,
+    *,
+    paradigms: Data = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    **options: Unpack[Scoring],
+) -> pd.DataFrame:
+    """A row per error, with its edits, annotations and categories. `attrs` holds the summaries, as lists of rows.
+
+    Several seeds are analysed one by one, and pooled. `paradigms` adds known forms as evidence. `out` is
+    saved as a page if it ends in .html, and otherwise as a table.
+    """
+    if out is not None:
+        refuse_existing(out := Path(out), overwrite)
+    predictions = predictions_of(system, data, **options)
+    known = None
+    if paradigms is not None:
+        known = load_corpus(
+            paradigms, encoding=options.get("encoding", "utf-8"), likely_language=predictions.language
+        ).split("all")
+    table, summaries = error_tables(predictions, known)
+    if out and out.suffix.lower() in (".html", ".htm"):
+        from morpholens.cards.error_section import error_section
+        from morpholens.cards.report import write_report
+
+        write_report(out, f"Errors of {predictions.name}", [error_section(table, summaries)])
+    elif out:
+        write_table(table, out)
+    table.attrs = {
+        name: value.to_dict("records") if isinstance(value, pd.DataFrame) else value
+        for name, value in summaries.items()
+    }
+    return table
+
+
+def pooled(predictions: Predictions) -> Predictions:
+    """Every seed's predictions, one below the other."""
+    if len(predictions.by_seed) < 2:
+        return predictions
+    rows = [
+        predictions.rows.assign(prediction=forms, seed=seed) for seed, forms in predictions.by_seed.items()
+    ]
+    return replace(predictions, rows=pd.concat(rows, ignore_index=True), by_seed={})
+
+
+def analyse(predictions: Predictions, paradigms: pd.DataFrame | None = None) -> ErrorAnalysis:
+    return ErrorAnalysis.of(predictions.rows, predictions.language, predictions.training, paradigms)
+
+
+def error_tables(
+    predictions: Predictions, paradigms: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The errors, and their summaries by name."""
+    seeds, predictions = len(predictions.by_seed), pooled(predictions)
+    analysis = analyse(predictions, paradigms)
+    summaries = predictions.facts | {
+        "system": predictions.name,
+        "total": len(predictions.rows),
+        "pooled_seeds": seeds,
+        "untested": analysis.untested,
+        "categories": analysis.by_category(),
+        "confusions": analysis.confusions(),
+        "accuracy": analysis.accuracy(),
+        "class_confusions": class_confusions(predictions),
+    }
+    return analysis.errors.reset_index(drop=True), summaries
+
+
+def class_confusions(predictions: Predictions) -> pd.DataFrame:
+    """Rows by gold and predicted class, where one scheme holds in all cells."""
+    scheme = predictions.scheme
+    if any(pattern.cell is not None for pattern in scheme.patterns) or not scheme.patterns:
+        return pd.DataFrame()
+    gold, predicted = (
+        pd.Categorical(predictions.judged[name], scheme.classes) for name in ("gold_class", "predicted_class")
+    )
+    return (
+        pd.crosstab(gold, predicted, dropna=False)
+        .rename_axis(index="gold class", columns=None)
+        .rename(columns=str)
+        .reset_index()
+    )
