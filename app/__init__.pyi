@@ -1,4 +1,5 @@
 from .dataset_scripts.mistakes import InputError as InputError
+from .experiments.behavioural_tests import wug as wug
 from .experiments.data import data_export as data_export
 from .experiments.data import data_list as data_list
 from .experiments.data import data_show as data_show
@@ -9,6 +10,7 @@ from .experiments.evaluation import evaluate as evaluate
 from .experiments.inflecting import inflect as inflect
 from .experiments.inflecting import score as score
 from .experiments.publishing import push as push
+from .experiments.reproduction import reproduce as reproduce
 from .experiments.studies import study as study
 from .experiments.training import train as train
 from .modeling.loading import load as load

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from morpholens.commands import analysing, data, models
+from morpholens.commands import analysing, data, experiments, models
 from morpholens.dataset_scripts.mistakes import InputError
 
 app = typer.Typer(
@@ -16,7 +16,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (models.study, models.train, models.inflect, models.score, *analysing.COMMANDS, models.push):
+for command in (
+    models.study,
+    models.train,
+    models.inflect,
+    models.score,
+    *analysing.COMMANDS,
+    *experiments.COMMANDS,
+    models.push,
+):
     app.command()(command)
 app.add_typer(data.app, name="data")
 
@@ -42,9 +50,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(
-        200_000
-    )  # At the default, collections take a quarter of the time of importing transformers.
+    gc.set_threshold(200_000)  # At the default, collections take a quarter of the time of importing transformers.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     gc.freeze()  # Spares the last collection, on the way out.

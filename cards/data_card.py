@@ -13,9 +13,7 @@ from morpholens.dataset_scripts.files import write_text
 
 def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None:
     family = family_of(corpus.name) if corpus.origin == "built-in" else None
-    files = [
-        {"split": split, "path": f"{split}.parquet"} for split, rows in corpus.splits.items() if len(rows)
-    ]
+    files = [{"split": split, "path": f"{split}.parquet"} for split, rows in corpus.splits.items() if len(rows)]
     metadata = DatasetCardData(
         pretty_name=corpus.name,
         language=corpus.language,

@@ -49,9 +49,7 @@ def error_section(errors: pd.DataFrame, summaries: dict[str, Any]) -> Section:
         ]
         if len(summaries["class_confusions"]):
             blocks.append(
-                Table(
-                    summaries["class_confusions"], "Rows by gold class (down) and predicted class (across)."
-                )
+                Table(summaries["class_confusions"], "Rows by gold class (down) and predicted class (across).")
             )
         caption = f"Orange letters are missing from the prediction, and blue ones should not be in it.{cut}"
         blocks.append(ErrorBrowser(errors.head(MAX_LISTED), caption))
@@ -64,13 +62,9 @@ def _categories(table: pd.DataFrame) -> list[Any]:
         "Each category's share of the errors; an error can be in several. The black mark is its share of forms with "
         "one random letter changed, so only a bar well beyond its mark tells something about the system."
     )
-    blocks: list[Any] = [
-        Figure(figures.bars(overall, "category", "share", reference="chance_share"), caption)
-    ]
+    blocks: list[Any] = [Figure(figures.bars(overall, "category", "share", reference="chance_share"), caption)]
     shares = (
-        table.pivot(index="category", columns="part_of_speech", values="share")
-        .drop(columns="all")
-        .add_suffix("_share")
+        table.pivot(index="category", columns="part_of_speech", values="share").drop(columns="all").add_suffix("_share")
     )
     wide = overall.drop(columns="part_of_speech").join(shares, on="category")
     return [
@@ -95,9 +89,5 @@ def _accuracy(table: pd.DataFrame) -> list[Any]:
     ]
     return [
         *blocks,
-        *(
-            [Table(seen, "Accuracy by whether the lemma and the cell occur in training.")]
-            if len(seen)
-            else []
-        ),
+        *([Table(seen, "Accuracy by whether the lemma and the cell occur in training.")] if len(seen) else []),
     ]

@@ -18,13 +18,14 @@ def _data(table: pd.DataFrame) -> Any:
     return alt.InlineData(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
-def colour(field: str, order: Sequence[str], legend: bool = True) -> Any:
+def colour(field: str, order: Sequence[str], table: pd.DataFrame, legend: bool = True) -> Any:
     """A value's colour follows from its place in `order`, so a class has the same one in every figure."""
-    colours = [GREY if name == OTHER or i >= len(COLOURS) else COLOURS[i] for i, name in enumerate(order)]
-    scale = alt.Scale(domain=list(order), range=colours)
-    return alt.Color(
-        f"{field}:N", scale=scale, legend=alt.Legend(title=field.replace("_", " ")) if legend else None
-    )
+    present = set(table[field])
+    shown = {
+        name: GREY if name == OTHER else COLOURS[i % len(COLOURS)] for i, name in enumerate(order) if name in present
+    }
+    scale = alt.Scale(domain=list(shown), range=list(shown.values()))
+    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=field.replace("_", " ")) if legend else None)
 
 
 def share_axis(title: str) -> Any:
@@ -45,28 +46,81 @@ def bars(
     base, axis = alt.Chart(_data(table), width=460).encode(y=labels), share_axis(share)
     chart = base.mark_bar(color=COLOURS[0]).encode(x=alt.X(f"{share}:Q", axis=axis))
     if classes:
-        chart = chart.encode(color=colour(label, classes, legend=False))
+        chart = chart.encode(color=colour(label, classes, table, legend=False))
     if reference:
-        chart += base.mark_tick(color="black", thickness=3, opacity=1).encode(
-            x=alt.X(f"{reference}:Q", axis=axis)
-        )
+        chart += base.mark_tick(color="black", thickness=3, opacity=1).encode(x=alt.X(f"{reference}:Q", axis=axis))
     return chart + base.mark_rule().encode(x=alt.X("low:Q", axis=axis), x2="high:Q") if whiskers else chart
 
 
-def curves(
+def stacked(table: pd.DataFrame, label: str, order: Sequence[str], by: str = "class") -> Any:
+    """A bar for each label, divided by `share`."""
+    table = table.assign(rank=table[by].map(list(order).index))
+    return (
+        alt.Chart(_data(table), width=460)
+        .mark_bar()
+        .encode(
+            x=alt.X("share:Q", axis=share_axis("share"), scale=alt.Scale(domain=[0, 1])),
+            y=alt.Y(f"{label}:N", sort=table[label].unique().tolist(), title=None),
+            color=colour(by, order, table),
+            order="rank:Q",
+        )
+    )
+
+
+def curves(table: pd.DataFrame, x: str, y: str, **options: Any) -> Any:
+    """Lines over a number, such as the epoch."""
+    return _lines(
+        table,
+        alt.X(f"{x}:Q", axis=alt.Axis(tickMinStep=1, format="d")),
+        y,
+        points=table[x].nunique() < 15,
+        **options,
+    )
+
+
+def steps(table: pd.DataFrame, x: str, y: str, **options: Any) -> Any:
+    """Lines over labels, in the table's order."""
+    axis = alt.X(f"{x}:O", sort=table[x].unique().tolist(), axis=alt.Axis(labelAngle=0, title=x.replace("_", " ")))
+    return _lines(table, axis, y, points=True, **options)
+
+
+def _lines(
     table: pd.DataFrame,
-    x: str,
+    x: Any,
     y: str,
     *,
+    points: bool,
     shares: bool = True,
     by: str | None = None,
     order: Sequence[str] = (),
+    panels: str | None = None,
 ) -> Any:
     """The mean over seeds as a line, in a band from the lowest seed to the highest."""
-    base = alt.Chart(_data(table), width=360, height=220).encode(
-        x=alt.X(f"{x}:Q", axis=alt.Axis(tickMinStep=1, format="d"))
-    )
-    base = base.encode(color=colour(by, order) if by else alt.value(COLOURS[0]))
+    base = alt.Chart(width=220 if panels else 360, height=150 if panels else 220)
+    base = base.encode(x=x, color=colour(by, order, table) if by else alt.value(COLOURS[0]))
     axis = share_axis(y) if shares else alt.Axis(title=y)
-    band = base.mark_area(opacity=0.2).encode(y=alt.Y(f"min({y}):Q", axis=axis), y2=f"max({y}):Q")
-    return band + base.mark_line(point=table[x].nunique() < 15).encode(y=alt.Y(f"mean({y}):Q", axis=axis))
+    band = base.mark_area(fillOpacity=0.15).encode(y=alt.Y(f"min({y}):Q", axis=axis), y2=f"max({y}):Q")
+    chart = alt.layer(band, base.mark_line(point=points).encode(y=alt.Y(f"mean({y}):Q", axis=axis)), data=_data(table))
+    if not panels:
+        return chart
+    return chart.facet(
+        alt.Facet(f"{panels}:N", title=panels.replace("_", " "), sort=table[panels].unique().tolist()),
+        columns=3,
+    )
+
+
+def tree(nodes: pd.DataFrame) -> Any:
+    """An outline: a line of text for each node, indented by its depth and joined to its parent."""
+    width = 18 * int(nodes["depth"].max()) + 320
+    nodes = nodes.assign(x=18 * nodes["depth"], left=18 * nodes["depth"] - 12, top=nodes["parent"] + 0.5)
+    y = alt.Y("row:Q", axis=None, scale=alt.Scale(domain=[len(nodes), -1], nice=False))
+    base = alt.Chart(_data(nodes), width=width, height=17 * (len(nodes) + 1)).encode(y=y)
+    edges = (
+        base.transform_filter("datum.depth > 0").mark_rule(color=GREY).encode(x=alt.X("left:Q", scale=None, axis=None))
+    )
+    text = base.mark_text(align="left", dx=2).encode(
+        x=alt.X("x:Q", scale=None, axis=None),
+        text="text:N",
+        color=alt.condition("datum.is_leaf", alt.value(COLOURS[0]), alt.value("black")),
+    )
+    return (edges.encode(x2="x:Q") + edges.encode(y2="top:Q") + text).configure_view(stroke=None)

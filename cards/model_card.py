@@ -57,9 +57,7 @@ def write_model_card(
         seeds=seeds,
         results=results,
         metrics=METRICS,
-        lemma=example["lemma"]
-        if family
-        else "".join(s for s in description.symbols if s.isalpha())[:5] or "a",
+        lemma=example["lemma"] if family else "".join(s for s in description.symbols if s.isalpha())[:5] or "a",
         features=example["features"],
         max_length=MAX_LEMMA_LENGTH,
     )

@@ -31,6 +31,7 @@ class Figure:
 class Table:
     rows: pd.DataFrame
     caption: str
+    folded: bool = False
     kind = "table"
 
 
@@ -44,7 +45,5 @@ class Section:
 
 
 def write_report(path: Path, title: str, sections: Sequence[Section]) -> None:
-    page = TEMPLATES.get_template("report.html").render(
-        title=title, sections=sections, version=version("morpholens")
-    )
+    page = TEMPLATES.get_template("report.html").render(title=title, sections=sections, version=version("morpholens"))
     write_text(path, page)

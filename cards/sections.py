@@ -13,11 +13,7 @@ MAX_CLASSES = 20
 
 
 def _commonest(table: pd.DataFrame, count: str) -> tuple[pd.DataFrame, str]:
-    note = (
-        f" Only the {MAX_CLASSES} commonest of {len(table)} classes are shown."
-        if len(table) > MAX_CLASSES
-        else ""
-    )
+    note = f" Only the {MAX_CLASSES} commonest of {len(table)} classes are shown." if len(table) > MAX_CLASSES else ""
     return table.nlargest(MAX_CLASSES, count).sort_index(), note
 
 
@@ -44,10 +40,10 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
         f"{percent(overall['last_letter_accuracy'])}, and the class in {percent(overall['class_accuracy'])}. "
     )
     if "mean" in facts:
-        summary += f"Single seeds score {percent(facts['mean']['accuracy'])} ± {percent(facts['deviation']['accuracy'])}. "
-    classes = classes.rename(columns={"group": "class"})[
-        ["class", "correct", "total", "accuracy", "interval", "f1"]
-    ]
+        summary += (
+            f"Single seeds score {percent(facts['mean']['accuracy'])} ± {percent(facts['deviation']['accuracy'])}. "
+        )
+    classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
     caption = f"Whole-word accuracy by gold class. Whiskers are 95% intervals that resample lemmas.{note}"
     return Section("accuracy", "Accuracy", [
         summary + unseen_note(facts),
@@ -57,8 +53,8 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
 
 
 def learning(history: pd.DataFrame) -> Section:
-    chart = figures.curves(history, "epoch", "accuracy") | figures.curves(
-        history, "epoch", "loss", shares=False
+    chart = figures.curves(history, "epoch", "accuracy") | figures.curves(history, "epoch", "loss", shares=False)
+    caption = (
+        "Validation accuracy with greedy decoding (left), and training loss per word (right). A band spans the seeds."
     )
-    caption = "Validation accuracy with greedy decoding (left), and training loss per word (right). A band spans the seeds."
     return Section("learning", "Learning curves", [Figure(chart, caption)])

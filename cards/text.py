@@ -16,7 +16,7 @@ def percent(share: float) -> str:
 def shown(value: Any, column: str = "") -> str:
     """A value as text. A column's name tells whether it holds shares."""
     if isinstance(value, list | tuple):
-        return (" to " if column.endswith("interval") else ", ").join(shown(item, column) for item in value)
+        return (" to " if column.endswith(("interval", "range")) else ", ").join(shown(item, column) for item in value)
     if isinstance(value, str):
         return value
     if pd.isna(value):
@@ -24,13 +24,7 @@ def shown(value: Any, column: str = "") -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return (
-            percent(value)
-            if SHARE.search(column)
-            else f"{value:.2g}"
-            if "p_value" in column
-            else f"{value:.2f}"
-        )
+        return percent(value) if SHARE.search(column) else f"{value:.2g}" if "p_value" in column else f"{value:.2f}"
     return f"{value:,}" if isinstance(value, int) and column != "seed" else str(value)
 
 
@@ -54,12 +48,15 @@ def unseen_note(facts: dict[str, Any]) -> str:
     return " ".join(filter(None, notes))
 
 
+def wide_shares(rows: list[dict[str, Any]], by: list[str]) -> pd.DataFrame:
+    """Mean shares with a column for each class."""
+    return pd.DataFrame(rows).pivot_table("share", by, "class", sort=False).map(percent).reset_index()
+
+
 def errors_summary(count: int, facts: dict[str, Any]) -> str:
     seeds = f", over {facts['pooled_seeds']} seeds" if facts["pooled_seeds"] > 1 else ""
     untested = (
-        f"Without training data, these were not tested: {'; '.join(facts['untested'])}."
-        if facts["untested"]
-        else ""
+        f"Without training data, these were not tested: {'; '.join(facts['untested'])}." if facts["untested"] else ""
     )
     return " ".join(
         filter(

@@ -58,8 +58,7 @@ def names_from_content(rows: Sequence[Sequence[str]], source: str) -> list[str]:
     rows = [row for row in rows[:: len(rows) // 1000 + 1] if len(row) == width]
     tags = [fmean(bool(TAGS.fullmatch(row[i])) for row in rows) > 0.8 for i in range(width)]
     likeness = [
-        fmean(Indel.normalized_similarity(row[0], row[i], processor=str.lower) for row in rows)
-        for i in range(width)
+        fmean(Indel.normalized_similarity(row[0], row[i], processor=str.lower) for row in rows) for i in range(width)
     ]
     if width == 2 and not (tags[0] and likeness[1] < 0.5):
         if tags[1] and not tags[0]:

@@ -117,10 +117,7 @@ def load_corpus(
     cells = standard_cells(spellings, get_language(code), keep_tags)
     names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))
     splits = {
-        split: rows.assign(features=rows["features"].map(cells))
-        .reindex(columns=names)
-        .fillna("")
-        .astype("str")
+        split: rows.assign(features=rows["features"].map(cells)).reindex(columns=names).fillna("").astype("str")
         for split, rows in corpus.splits.items()
     }
     return replace(corpus, language=code, splits=_complete(splits))
@@ -141,13 +138,9 @@ def _open(data: str | Path, columns: str | None, encoding: str) -> Corpus:
     if path.exists():
         return Corpus(path.name, "file", None, {"train": read_rows(path, columns=columns, encoding=encoding)})
     if not hub.may_be_id(data):
-        raise InputError(
-            f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})"
-        )
+        raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
     loaded, language = hub.load_dataset(name)
-    read = (
-        _open(loaded, columns, encoding) if isinstance(loaded, Path) else _from_memory(loaded, columns, name)
-    )
+    read = _open(loaded, columns, encoding) if isinstance(loaded, Path) else _from_memory(loaded, columns, name)
     return Corpus(name, "hub", language, read.splits)
 
 
@@ -186,9 +179,7 @@ def _from_memory(data: Any, columns: str | None, name: str = "table") -> Corpus:
     return Corpus(getattr(info, "dataset_name", None) or name, "memory", language, splits)
 
 
-def rows_of_table(
-    table: Any, source: str, *, required: tuple[str, ...], columns: str | None = None
-) -> pd.DataFrame:
+def rows_of_table(table: Any, source: str, *, required: tuple[str, ...], columns: str | None = None) -> pd.DataFrame:
     """The checked rows of a DataFrame or Dataset."""
     content = table.to_dict("list") if isinstance(table, pd.DataFrame) else table.to_dict()
     grid = grid_of_columns(source, {str(name): values for name, values in content.items()})

@@ -187,9 +187,7 @@ def _read_workbook(path: Path) -> Grid:
         sheet.reset_dimensions()  # Some programs record too small a size, which would hide rows.
         if any(map(any, rows := list(sheet.values))):
             sheets[sheet.title] = rows
-    tables = {
-        name: rows for name, rows in sheets.items() if any(is_header(map(_as_text, row)) for row in rows)
-    }
+    tables = {name: rows for name, rows in sheets.items() if any(is_header(map(_as_text, row)) for row in rows)}
     tables = tables or sheets
     if len(tables) > 1:
         raise InputError(f"{path}: the sheets {', '.join(tables)} all hold rows; save one sheet per file")
@@ -206,11 +204,7 @@ def _refuse_converted_words(path: Path, rows: list[tuple[Any, ...]]) -> None:
         texts = list(map(_as_text, row))
         if line <= MAX_TITLE_ROWS and is_header(texts):
             words = [i for i, name in enumerate(texts) if role_of(name)]
-        elif sum(map(bool, texts)) > 1 and not any(
-            is_header(map(_as_text, r)) for r in rows[line:MAX_TITLE_ROWS]
-        ):
+        elif sum(map(bool, texts)) > 1 and not any(is_header(map(_as_text, r)) for r in rows[line:MAX_TITLE_ROWS]):
             for value in (row[i] for i in words if i < len(row)):
                 if isinstance(value, bool | datetime.date):
-                    raise InputError(
-                        f"{path}, line {line}: {value} is a date or truth value; retype it as text"
-                    )
+                    raise InputError(f"{path}, line {line}: {value} is a date or truth value; retype it as text")

@@ -57,9 +57,7 @@ def card_language(card: Path) -> str | None:
     return str(codes[0]) if len(codes) == 1 else None
 
 
-def upload(
-    folder: Path, name: str, *, repo_type: str, files: list[str], public: bool, overwrite: bool
-) -> str:
+def upload(folder: Path, name: str, *, repo_type: str, files: list[str], public: bool, overwrite: bool) -> str:
     """Upload exactly `files`, and return the repository's address."""
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
@@ -68,18 +66,12 @@ def upload(
         url = api.create_repo(name, repo_type=repo_type, private=not public, exist_ok=True)
         name = url.repo_id
         if not public and not api.repo_info(name, repo_type=repo_type).private:
-            raise InputError(
-                f"{name} exists and is public; pass --public to upload there, or use another name"
-            )
+            raise InputError(f"{name} exists and is public; pass --public to upload there, or use another name")
         present = set(api.list_repo_files(name, repo_type=repo_type)) - {".gitattributes"}
         if present and not overwrite:
             raise InputError(f"{name} already holds files; pass --overwrite to replace them")
         # Weights of an earlier run would be loaded in place of the new ones.
-        stale = {
-            file
-            for file in present - set(files)
-            if Path(file).suffix in (".json", ".safetensors", ".parquet")
-        }
+        stale = {file for file in present - set(files) if Path(file).suffix in (".json", ".safetensors", ".parquet")}
         operations = [
             *(CommitOperationDelete(file) for file in sorted(stale)),
             *(CommitOperationAdd(file, folder / file) for file in files),

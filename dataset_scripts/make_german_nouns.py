@@ -42,11 +42,7 @@ def noun_rows(entry: dict[str, str]) -> Iterator[tuple[str, str, str]]:
     for number in ("", " 1", " 2", " 3", " 4"):
         gender = GENDERS.get(entry[f"genus{number}"])
         singular, plural = (
-            clean(
-                entry[f"nominativ {name}{number}"]
-                or entry[f"nominativ {name}"]
-                or entry[f"nominativ {name} 1"]
-            )
+            clean(entry[f"nominativ {name}{number}"] or entry[f"nominativ {name}"] or entry[f"nominativ {name} 1"])
             for name in ("singular", "plural")
         )
         if gender and is_word(singular) and is_word(plural):

@@ -31,10 +31,7 @@ def read_predictions(path: Path, *, columns: str | None = None, encoding: str = 
         if _is_list_of_forms(lines):
             return _list_of_forms(lines)
     grid = read_grid(path, encoding)
-    if (
-        all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows)
-        and " " in grid.rows[0][1]
-    ):
+    if all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows) and " " in grid.rows[0][1]:
         return _spaced_table(grid)
     rows = rows_of_grid(grid, required=(), columns=columns)
     if "prediction" not in rows:
@@ -64,9 +61,7 @@ def _list_of_forms(lines: Sequence[str]) -> pd.DataFrame:
     long = [form for form in forms if len(form) > 1]
     if long and sum(bool(SPACED.fullmatch(form)) for form in long) > 0.9 * len(long):
         forms = list(map(_without_spacing, forms))
-    return pd.DataFrame(
-        {"prediction": list(map(clean, forms))}, index=range(start + 1, len(lines) + 1), dtype="str"
-    )
+    return pd.DataFrame({"prediction": list(map(clean, forms))}, index=range(start + 1, len(lines) + 1), dtype="str")
 
 
 def _without_spacing(text: str) -> str:
@@ -79,23 +74,15 @@ def _spaced_table(grid: Grid) -> pd.DataFrame:
     for source, form, *prediction in grid.rows:
         match = SPACED_SOURCE.fullmatch(source)
         assert match
-        records.append(
-            (_without_spacing(match[2]), match[1], *map(_without_spacing, (form, "".join(prediction))))
-        )
-    return pd.DataFrame(
-        records, columns=["lemma", "features", "form", "prediction"], index=grid.lines, dtype="str"
-    )
+        records.append((_without_spacing(match[2]), match[1], *map(_without_spacing, (form, "".join(prediction)))))
+    return pd.DataFrame(records, columns=["lemma", "features", "form", "prediction"], index=grid.lines, dtype="str")
 
 
-def with_standard_cells(
-    rows: pd.DataFrame, language: Language, known_cells: Sequence[str] = ()
-) -> pd.DataFrame:
+def with_standard_cells(rows: pd.DataFrame, language: Language, known_cells: Sequence[str] = ()) -> pd.DataFrame:
     if "features" not in rows:
         return rows
     keep = {tag for cell in known_cells for tag in parse_tags(cell)}
-    return rows.assign(
-        features=rows["features"].map(standard_cells(rows["features"].unique(), language, keep))
-    )
+    return rows.assign(features=rows["features"].map(standard_cells(rows["features"].unique(), language, keep)))
 
 
 def keys_of(rows: pd.DataFrame, like: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -61,9 +61,7 @@ def _find_names(grid: Grid, columns: str | None) -> tuple[list[str], int]:
     given = [part.strip() for part in columns.split(",")] if columns else []
     renames = {part.split("=")[0].strip().lower(): part.split("=", 1)[1] for part in given if "=" in part}
     if set(renames) - set(roles.NAMES) or 0 < len(renames) < len(given):
-        raise InputError(
-            f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural"
-        )
+        raise InputError(f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural")
     header = _header_index(grid, {name.strip().lower() for name in renames.values()})
     start = 0 if header is None else header + 1
     if given and not renames:

@@ -14,9 +14,7 @@ def annotate(lemma: str, gold: EditRule, predicted: EditRule) -> list[str]:
         found += [f"-d {run}" for run in _runs(lemma, deleted[0] - deleted[1])]
         found += [f"+d {run}" for run in _runs(lemma, deleted[1] - deleted[0])]
         for edit in edit_rule(*("".join(e.inserted for e in edits) for edits in site)):
-            found += [
-                f"{label} {text}" for label, text in (("-i", edit.deleted), ("+i", edit.inserted)) if text
-            ]
+            found += [f"{label} {text}" for label, text in (("-i", edit.deleted), ("+i", edit.inserted)) if text]
     return found
 
 

@@ -45,12 +45,8 @@ class Categoriser:
         """`training` may be empty. `paradigms` are all the known forms of the lemmas that will be asked about."""
         self.grammar, self.language = Grammar(language), language
         evidence = training or gold
-        sample = evidence[
-            :: len(evidence) // (MAX_STEM_ROWS // 10 if self.grammar.classes else MAX_STEM_ROWS) + 1
-        ]
-        self.stems = StemFinder(
-            (part_of_speech(cell), lemma.lower(), form.lower()) for lemma, cell, form in sample
-        )
+        sample = evidence[:: len(evidence) // (MAX_STEM_ROWS // 10 if self.grammar.classes else MAX_STEM_ROWS) + 1]
+        self.stems = StemFinder((part_of_speech(cell), lemma.lower(), form.lower()) for lemma, cell, form in sample)
         self.parts = lru_cache(1 << 10)(self._parts)
         self.cells_of_form: dict[tuple[str, str], set[str]] = defaultdict(set)
         for lemma, cell, form in paradigms:
@@ -63,9 +59,7 @@ class Categoriser:
     def _learn(self, training: Sequence[Row]) -> dict[tuple[str, Rule], list[str]]:
         """Index the training rows, and return the cells in which a rule is the usual one for a lemma's ending."""
         by_ending: dict[tuple[str, str], Counter[Rule]] = defaultdict(Counter)
-        for lemma, cell, form in dict.fromkeys(
-            (lemma.lower(), cell, form.lower()) for lemma, cell, form in training
-        ):
+        for lemma, cell, form in dict.fromkeys((lemma.lower(), cell, form.lower()) for lemma, cell, form in training):
             rule, parts = changes(edit_rule(lemma, form)), self._parts(lemma, cell, form)
             self.cells_of_rule[rule][cell] += 1
             by_ending[lemma[-ENDING:], cell][rule] += 1
@@ -78,9 +72,7 @@ class Categoriser:
         return usual
 
     def _parts(self, lemma: str, cell: str, form: str) -> Parts:
-        return cut(
-            lemma, self.grammar.span(lemma, cell) or self.stems.span(part_of_speech(cell), lemma), form
-        )
+        return cut(lemma, self.grammar.span(lemma, cell) or self.stems.span(part_of_speech(cell), lemma), form)
 
     def categorise(self, lemma: str, cell: str, form: str, prediction: str) -> dict[str, Label]:
         found: dict[str, Label] = {}
@@ -107,10 +99,7 @@ class Categoriser:
                 prefix=prediction[:at], stem=gold.stem, suffix=prediction[at + len(gold.stem) :]
             )
         found, rule = {}, changes(edit_rule(lemma, prediction))
-        sound = (
-            self._consonants(predicted.stem) == self._consonants(gold.stem)
-            and predicted.prefix == gold.prefix
-        )
+        sound = self._consonants(predicted.stem) == self._consonants(gold.stem) and predicted.prefix == gold.prefix
         if sound and (case := self.grammar.syncretism(lemma, cell, gold, predicted)):
             return {self.language.syncretism["category"]: Label(INFERRED, f"the {case} form")}
         listed = list(self.grammar.alternations(form, prediction))
@@ -130,9 +119,7 @@ class Categoriser:
     def _consonants(self, stem: str) -> str:
         return "".join(letter for letter in stem if letter not in self.language.vowels)
 
-    def _alternation(
-        self, lemma: str, gold: Parts, predicted: Parts, listed: list[tuple[str, str]]
-    ) -> Label | None:
+    def _alternation(self, lemma: str, gold: Parts, predicted: Parts, listed: list[tuple[str, str]]) -> Label | None:
         if listed:
             return Label(INFERRED, listed[0][0])
         if gold.stem == predicted.stem:
@@ -148,20 +135,12 @@ class Categoriser:
 
     def _wrong_class(self, lemma: str, cell: str, rule: Rule, gold: Parts, predicted: Parts) -> Label | None:
         sides = [side for side in ("prefix", "suffix") if getattr(gold, side) != getattr(predicted, side)]
-        named = (
-            self.grammar.other_class(lemma, cell, gold, predicted)
-            if "suffix" in sides and predicted.stem
-            else None
-        )
+        named = self.grammar.other_class(lemma, cell, gold, predicted) if "suffix" in sides and predicted.stem else None
         if count := self.cells_of_rule.get(rule, Counter())[cell]:
             return Label(ATTESTED, named or f"the rule of {count} training lemma{'s' * (count > 1)}")
         if named:
             return Label(INFERRED, named)
-        if (
-            predicted.stem
-            and sides
-            and all((cell, side, getattr(predicted, side)) in self.affixes for side in sides)
-        ):
+        if predicted.stem and sides and all((cell, side, getattr(predicted, side)) in self.affixes for side in sides):
             return Label(INFERRED, f"another lemma's {' and '.join(sides)}")
         return None
 

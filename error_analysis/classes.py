@@ -53,15 +53,11 @@ class ClassScheme:
     def fold(self, word: str) -> str:
         return strip_diacritics(word.lower()) if self.ignore_diacritics else word.lower()
 
-    def classify(
-        self, lemmas: Iterable[str], forms: Iterable[str], cells: Iterable[str] | None = None
-    ) -> list[str]:
+    def classify(self, lemmas: Iterable[str], forms: Iterable[str], cells: Iterable[str] | None = None) -> list[str]:
         """Each pair's class. Without `cells`, every pattern is tried, whichever cell it was induced from."""
         pairs = [f"{self.fold(lemma)}\t{self.fold(form)}" for lemma, form in zip(lemmas, forms, strict=True)]
         by_cell, general = self._by_cell, self._by_cell.get("*", [])
-        own = (
-            [by_cell[None]] * len(pairs) if cells is None else [by_cell.get(cell, general) for cell in cells]
-        )
+        own = [by_cell[None]] * len(pairs) if cells is None else [by_cell.get(cell, general) for cell in cells]
         return [
             next((name for name, regex in patterns if regex.fullmatch(pair)), OTHER)
             for pair, patterns in zip(pairs, own, strict=True)
@@ -85,9 +81,7 @@ class ClassScheme:
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "ClassScheme":
-        return cls(
-            content["name"], tuple(Pattern(*p) for p in content["patterns"]), content["ignore_diacritics"]
-        )
+        return cls(content["name"], tuple(Pattern(*p) for p in content["patterns"]), content["ignore_diacritics"])
 
 
 @lru_cache(maxsize=1 << 14)
@@ -101,11 +95,7 @@ def _regex(lemma: str, form: str) -> re.Pattern[str]:
     def side(tokens: list[str], shared: str) -> str:
         numbers = count()
         return "".join(
-            shared.format(next(numbers))
-            if token == "~"
-            else "[^\t]*"
-            if token == "*"
-            else re.escape(token[-1])
+            shared.format(next(numbers)) if token == "~" else "[^\t]*" if token == "*" else re.escape(token[-1])
             for token in tokens
         )
 
@@ -143,13 +133,9 @@ def induce_scheme(rows: pd.DataFrame) -> ClassScheme:
         counts[cell][templates(edit_rule(lemma, form), len(lemma))] += 1
     patterns = []
     for cell, rules in sorted(counts.items()):
-        usable = sorted(
-            (-n, rule) for rule, n in rules.items() if n > 1 and 0 < rule[0].count("~") < MAX_WILDCARDS
-        )
+        usable = sorted((-n, rule) for rule, n in rules.items() if n > 1 and 0 < rule[0].count("~") < MAX_WILDCARDS)
         patterns += [(n, Pattern(rule_name(*rule), *rule, cell)) for n, rule in usable[:CLASSES_PER_CELL]]
-    return ClassScheme(
-        "induced from each cell's edit rules", tuple(pattern for _, pattern in sorted(patterns))
-    )
+    return ClassScheme("induced from each cell's edit rules", tuple(pattern for _, pattern in sorted(patterns)))
 
 
 def read_scheme(path: str | Path, encoding: str = "utf-8") -> ClassScheme:
@@ -164,9 +150,7 @@ def read_scheme(path: str | Path, encoding: str = "utf-8") -> ClassScheme:
             _regex(lemma, form)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-    return ClassScheme(
-        Path(path).name, tuple(Pattern(*row) for row in rows[["class", "lemma", "form"]].values)
-    )
+    return ClassScheme(Path(path).name, tuple(Pattern(*row) for row in rows[["class", "lemma", "form"]].values))
 
 
 def language_scheme(language: str | None, cells: Iterable[str]) -> ClassScheme | None:
@@ -179,22 +163,17 @@ def language_scheme(language: str | None, cells: Iterable[str]) -> ClassScheme |
 
 def choose_scheme(rows: pd.DataFrame, language: str | None, file: str | Path | None = None) -> ClassScheme:
     """The user's scheme, else the language's, else one induced from `rows`."""
-    return (
-        read_scheme(file)
-        if file
-        else language_scheme(language, rows["features"].unique()) or induce_scheme(rows)
-    )
+    return read_scheme(file) if file else language_scheme(language, rows["features"].unique()) or induce_scheme(rows)
 
 
 def in_cell(rows: pd.DataFrame, cell: str | None, language: str | None) -> pd.DataFrame:
-    """The rows that have all of `cell`'s tags."""
+    """The rows of `cell` or, if no row has exactly its tags, those that have them among others."""
     if cell is None:
         return rows
     cells = rows["features"].unique()
-    wanted = set(
-        standard_tags(cell, get_language(language), {tag for own in cells for tag in parse_tags(own)})
-    )
+    wanted = set(standard_tags(cell, get_language(language), {tag for own in cells for tag in parse_tags(own)}))
     matching = [own for own in cells if wanted <= set(parse_tags(own))]
+    matching = [own for own in matching if wanted == set(parse_tags(own))] or matching
     if not matching:
         commonest = ", ".join(rows["features"].value_counts().index[:5])
         raise InputError(f"--cell {cell!r} matches no row; the commonest cells are {commonest}")

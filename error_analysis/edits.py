@@ -23,9 +23,7 @@ class Edit(NamedTuple):
     @property
     def diff(self) -> str:
         """As in King et al.'s Table 5: `-и+а+е`."""
-        return "".join(
-            [*(f"-{letter}" for letter in self.deleted), *(f"+{letter}" for letter in self.inserted)]
-        )
+        return "".join([*(f"-{letter}" for letter in self.deleted), *(f"+{letter}" for letter in self.inserted)])
 
 
 EditRule = tuple[Edit, ...]

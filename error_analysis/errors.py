@@ -39,15 +39,11 @@ class ErrorDescriber:
         right = rows["form"] == rows["prediction"]
         known = pd.concat([part[ROW] for part in (rows, training, paradigms) if part is not None])
         known = known[known["lemma"].isin(rows.loc[~right, "lemma"].unique())]
-        self.categoriser = Categoriser(
-            get_language(language), _tuples(training), _tuples(known), _tuples(rows)
-        )
+        self.categoriser = Categoriser(get_language(language), _tuples(training), _tuples(known), _tuples(rows))
         self.has_training = training is not None
         self.seen_edits = {change[1:] for rule in self.categoriser.cells_of_rule for change in rule}
         pairs = ((lemma.lower(), form.lower()) for lemma, _, form in _tuples(rows[right]))
-        self.correct_edits = Counter(
-            edit for pair in pairs for edit in {e.change[1:] for e in edit_rule(*pair)}
-        )
+        self.correct_edits = Counter(edit for pair in pairs for edit in {e.change[1:] for e in edit_rule(*pair)})
 
     def describe(self, lemma: str, cell: str, form: str, prediction: str) -> tuple[Any, ...]:
         """The values of FIELDS."""
@@ -139,9 +135,7 @@ class ErrorAnalysis:
         """Counts and shares of the errors (Table 6), overall and by part of speech, beside the share by chance."""
         parts = [table["features"].map(part_of_speech) for table in (self.errors, self.chance)]
         groups = [("all", self.errors, self.chance)] if len(self.errors) else []
-        groups += [
-            (p, self.errors[parts[0] == p], self.chance[parts[1] == p]) for p in sorted(set(parts[0]) - {""})
-        ]
+        groups += [(p, self.errors[parts[0] == p], self.chance[parts[1] == p]) for p in sorted(set(parts[0]) - {""})]
         records = []
         for part, errors, chance in groups:
             labels, by_chance = _label_counts(errors), _label_counts(chance)
@@ -159,9 +153,9 @@ class ErrorAnalysis:
         """The commonest diffs, each with an example."""
         groups = self.errors.groupby("diff")
         table = groups.head(1).assign(count=groups["diff"].transform("size"))
-        return table.sort_values("count", ascending=False, kind="stable")[
-            ["diff", "count", *ROW, "prediction"]
-        ].head(limit)
+        return table.sort_values("count", ascending=False, kind="stable")[["diff", "count", *ROW, "prediction"]].head(
+            limit
+        )
 
     def accuracy(self) -> pd.DataFrame:
         """Accuracy by cell, by the lemma's length, and by whether lemma and cell were seen in training."""
@@ -169,8 +163,7 @@ class ErrorAnalysis:
         keys = {"cell": rows["features"], "length": rows["lemma"].str.len()}
         if self.training is not None:
             lemma, cell = (
-                rows[name].isin(self.training[name].unique()).map({True: "seen", False: "new"})
-                for name in ROW[:2]
+                rows[name].isin(self.training[name].unique()).map({True: "seen", False: "new"}) for name in ROW[:2]
             )
             keys["seen"] = lemma + " lemma, " + cell + " cell"
         right = rows["form"] == rows["prediction"]
@@ -218,8 +211,5 @@ def reduction(lemmas: pd.Series, first: np.ndarray, second: np.ndarray) -> dict[
 def reductions(first: ErrorAnalysis, second: ErrorAnalysis) -> pd.DataFrame:
     lemmas = first.rows["lemma"]
     return pd.DataFrame(
-        [
-            {"category": name} | reduction(lemmas, first.has(name), second.has(name))
-            for name in first.categories
-        ]
+        [{"category": name} | reduction(lemmas, first.has(name), second.has(name)) for name in first.categories]
     )

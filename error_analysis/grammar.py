@@ -24,9 +24,7 @@ class InflectionClass:
 
     def fits(self, tags: frozenset[str], parts: Parts) -> bool:
         cell = self.cell_for(tags)
-        return cell is not None and bool(
-            self.endings[cell].fullmatch(parts.stem + parts.suffix, len(parts.stem))
-        )
+        return cell is not None and bool(self.endings[cell].fullmatch(parts.stem + parts.suffix, len(parts.stem)))
 
 
 class Grammar:
@@ -64,9 +62,7 @@ class Grammar:
     def other_cell(self, lemma: str, cell: str, gold: Parts, predicted: Parts) -> str | None:
         """A cell in which the lemma's own class has the predicted ending, if this cell does not."""
         own = self.class_of(lemma, cell, gold)
-        if own is None or any(
-            other.fits(bare_values(cell), predicted) for other in self.classes_of(lemma, cell)
-        ):
+        if own is None or any(other.fits(bare_values(cell), predicted) for other in self.classes_of(lemma, cell)):
             return None
         return next((other for other in own.endings if own.fits(bare_values(other), predicted)), None)
 

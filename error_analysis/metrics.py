@@ -22,9 +22,7 @@ def judge(rows: pd.DataFrame, scheme: ClassScheme | None) -> pd.DataFrame:
     distances = process.cpdist(forms, predictions, scorer=Levenshtein.distance).astype(int)
     judged = rows.assign(
         correct=distances == 0,
-        last_letter_correct=[
-            form[-1:] == prediction[-1:] for form, prediction in zip(forms, predictions, strict=True)
-        ],
+        last_letter_correct=[form[-1:] == prediction[-1:] for form, prediction in zip(forms, predictions, strict=True)],
         edit_distance=distances,
     )
     if scheme is None:
@@ -46,9 +44,7 @@ def summarise(judged: pd.DataFrame) -> dict[str, Any]:
         "accuracy": float(correct.mean()),
         "interval": list(share_interval(judged["lemma"], correct)),
         "last_letter_accuracy": float(judged["last_letter_correct"].mean()),
-        "class_accuracy": float((judged["gold_class"] == judged["predicted_class"]).mean())
-        if has_classes
-        else None,
+        "class_accuracy": float((judged["gold_class"] == judged["predicted_class"]).mean()) if has_classes else None,
         "edit_distance": float(judged["edit_distance"].mean()),
     }
 
@@ -57,9 +53,7 @@ def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
     """F1 of the predicted class against the gold class, for each class that either has."""
     from sklearn.metrics import f1_score
 
-    gold, predicted = (
-        pd.Index(classes).get_indexer(judged[name]) for name in ("gold_class", "predicted_class")
-    )
+    gold, predicted = (pd.Index(classes).get_indexer(judged[name]) for name in ("gold_class", "predicted_class"))
     present = np.setdiff1d(np.union1d(gold, predicted), [-1])
     scores = f1_score(gold, predicted, labels=present, average=None)
     return {classes[i]: float(score) for i, score in zip(present, scores, strict=True)}
@@ -77,7 +71,5 @@ def groups(judged: pd.DataFrame, by: str) -> Iterator[tuple[Any, pd.DataFrame]]:
     if by.lower() not in keys:
         raise InputError(f"--by {by!r} is not one of feature, {', '.join(keys)}")
     if keys[by.lower()].nunique() > MAX_GROUPS:
-        raise InputError(
-            f"--by {by} has over {MAX_GROUPS:,} values; save the rows with --out and group them there"
-        )
+        raise InputError(f"--by {by} has over {MAX_GROUPS:,} values; save the rows with --out and group them there")
     yield from judged.groupby(keys[by.lower()].to_numpy())

@@ -41,13 +41,9 @@ class StemFinder:
 
     def span(self, part: str, lemma: str) -> Span:
         def affix(at_end: bool, room: int) -> int:
-            keys = [
-                (part, at_end, lemma[-n:] if at_end else lemma[:n]) for n in range(1, min(EDGE, room) + 1)
-            ]
+            keys = [(part, at_end, lemma[-n:] if at_end else lemma[:n]) for n in range(1, min(EDGE, room) + 1)]
             unstable = (
-                key
-                for key in keys
-                if self.seen[key] >= MIN_ROWS and self.lost[key] > (1 - MIN_KEPT) * self.seen[key]
+                key for key in keys if self.seen[key] >= MIN_ROWS and self.lost[key] > (1 - MIN_KEPT) * self.seen[key]
             )
             return max((len(key[2]) for key in unstable), default=0)
 
@@ -66,9 +62,7 @@ def cut(lemma: str, span: Span, form: str) -> Parts:
     first, start, last, end = *blocks[0][:2], blocks[-1][0] + blocks[-1][2], blocks[-1][1] + blocks[-1][2]
     changes = {(0, stem[:first], form[max(0, start - 1) : start])} if first else set()
     for (i, j, size), (next_i, next_j, _) in zip(blocks, blocks[1:], strict=False):
-        context = (
-            0 if next_i > i + size and next_j > j + size else 1
-        )  # A bare insertion says too little alone.
+        context = 0 if next_i > i + size and next_j > j + size else 1  # A bare insertion says too little alone.
         changes.add((i + size, stem[i + size : next_i + context], form[j + size : next_j + context]))
     if last < len(stem):
         changes.add((last, stem[last:], form[end : end + 1]))

@@ -20,9 +20,7 @@ def load_data(data: Data, **reading: Unpack[Reading]) -> Any:
 
 def data_list() -> pd.DataFrame:
     """The built-in data sets."""
-    return pd.DataFrame(
-        [{"name": f.usage, "content": f.content, "credit": f.credit} for f in FAMILIES.values()]
-    )
+    return pd.DataFrame([{"name": f.usage, "content": f.content, "credit": f.credit} for f in FAMILIES.values()])
 
 
 def data_show(
@@ -72,9 +70,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "cells": rows["features"].nunique(),
         "features": dict(sorted(tags.items(), key=lambda item: (-item[1], item[0]))),
         "duplicate_rows": int(rows.duplicated(ROW).sum()),
-        "conflicting_rows": int(
-            rows.drop_duplicates(ROW).duplicated(["lemma", "features"], keep=False).sum()
-        ),
+        "conflicting_rows": int(rows.drop_duplicates(ROW).duplicated(["lemma", "features"], keep=False).sum()),
         "seen_in_training": overlap,
     }
 

@@ -54,9 +54,7 @@ def pooled(predictions: Predictions) -> Predictions:
     """Every seed's predictions, one below the other."""
     if len(predictions.by_seed) < 2:
         return predictions
-    rows = [
-        predictions.rows.assign(prediction=forms, seed=seed) for seed, forms in predictions.by_seed.items()
-    ]
+    rows = [predictions.rows.assign(prediction=forms, seed=seed) for seed, forms in predictions.by_seed.items()]
     return replace(predictions, rows=pd.concat(rows, ignore_index=True), by_seed={})
 
 

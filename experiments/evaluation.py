@@ -10,10 +10,10 @@ from morpholens.dataset_scripts.corpus import ROW, Data
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.predictions import align
 from morpholens.error_analysis.comparison import compare_outcomes
-from morpholens.experiments.error_reports import analyse
 from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
 from morpholens.error_analysis.significance import share_interval
+from morpholens.experiments.error_reports import analyse
 from morpholens.experiments.systems import Predictions, Scoring, System, is_file, predictions_of, reading_of
 
 METRICS = ["accuracy", "last_letter_accuracy", "class_accuracy", "edit_distance"]
@@ -35,8 +35,7 @@ def metric_table(predictions: Predictions, by: Sequence[str]) -> pd.DataFrame:
     records = [{"seed": None} | row for row in whole]
     for seed in seeds:
         records += [
-            {"seed": seed} | row
-            for row in (whole if len(seeds) == 1 else _metric_rows(predictions.of_seed(seed), by))
+            {"seed": seed} | row for row in (whole if len(seeds) == 1 else _metric_rows(predictions.of_seed(seed), by))
         ]
     table = pd.DataFrame(records).astype({"seed": "Int64"})
     table.attrs = {"system": predictions.name, "classes": predictions.scheme.name} | predictions.facts
@@ -80,15 +79,11 @@ def comparison_table(first: Predictions, second: Predictions) -> pd.DataFrame:
         numbered = second.rows[[*ROW, "prediction"]].set_axis(range(1, len(second.rows) + 1))
         second = replace(second, rows=align(numbered, first.rows, second.name))
     except InputError as error:
-        raise InputError(
-            f"the two systems answer different rows: {error}".replace(", line ", ", row ")
-        ) from None
+        raise InputError(f"the two systems answer different rows: {error}".replace(", line ", ", row ")) from None
     right = [(system.rows["form"] == system.rows["prediction"]).to_numpy() for system in (first, second)]
     seeds = first.seed_outcomes().mean().tolist(), second.seed_outcomes().mean().tolist()
     table = first.rows.rename(columns={"prediction": "first"}).assign(second=second.rows["prediction"])
-    table = table.assign(right=pd.Series(right[0]).map({True: "first", False: "second"}))[
-        right[0] != right[1]
-    ]
+    table = table.assign(right=pd.Series(right[0]).map({True: "first", False: "second"}))[right[0] != right[1]]
     table.attrs = {"first": first.name, "second": second.name} | compare_outcomes(
         first.rows["lemma"], right[0], right[1], seeds
     )

@@ -41,9 +41,7 @@ def score(
     return load(model).score(lemmas, features, forms, ignore_unseen_tags=ignore_unseen_tags)
 
 
-def checked_rows(
-    inflector: Inflector, rows: pd.DataFrame, path: Path | None, ignore_unseen_tags: bool
-) -> pd.DataFrame:
+def checked_rows(inflector: Inflector, rows: pd.DataFrame, path: Path | None, ignore_unseen_tags: bool) -> pd.DataFrame:
     """`rows` with standard cells, all checked against the model before any is answered."""
     description, cells = inflector.description, {}
     for line, lemma, features in rows[["lemma", "features"]].drop_duplicates("features").itertuples():
@@ -51,9 +49,7 @@ def checked_rows(
             make_queries(description, [lemma], features, ignore_unseen_tags)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}" if path else str(error)) from None
-        cells[features] = ";".join(
-            standard_tags(features, get_language(description.language), description.tags)
-        )
+        cells[features] = ";".join(standard_tags(features, get_language(description.language), description.tags))
     if description.tags and not any(cells.values()):
         logger.warning("No features were given, though the model was trained with them.")
     return rows.assign(features=rows["features"].map(cells))
@@ -68,9 +64,7 @@ def _leading(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table[names + [name for name in table if name not in names]]
 
 
-def inflect_rows(
-    inflector: Inflector, rows: pd.DataFrame, *, n_best: int | None, beam: int
-) -> Iterator[pd.DataFrame]:
+def inflect_rows(inflector: Inflector, rows: pd.DataFrame, *, n_best: int | None, beam: int) -> Iterator[pd.DataFrame]:
     """Parts of a table of lemma, features and prediction; with `n_best`, a row per candidate."""
     for part in _chunks(inflector, rows.drop(columns="form", errors="ignore")):
         words = part["lemma"].tolist(), part["features"].tolist()
@@ -80,9 +74,7 @@ def inflect_rows(
             continue
         ranked = inflector.n_best(*words, n_best, beam=beam, ignore_unseen_tags=True)
         found = [
-            (row, form, rank, score)
-            for row, own in enumerate(ranked)
-            for rank, (form, score) in enumerate(own, 1)
+            (row, form, rank, score) for row, own in enumerate(ranked) for rank, (form, score) in enumerate(own, 1)
         ]
         positions, *values = map(list, zip(*found, strict=True))
         added = dict(zip(("prediction", "rank", "log_probability"), values, strict=True))

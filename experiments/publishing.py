@@ -5,6 +5,7 @@ from pathlib import Path
 
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.corpus import SPLIT_NAMES
+from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,8 @@ def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bo
         from morpholens.modeling.loading import seed_folders
         from morpholens.modeling.run_folder import run_files
 
-        seed_folders(folder)  # Refuses what is no model, or not finished.
+        if read_json(seed_folders(folder)[0] / "config.json").get("holds_training_words"):
+            logger.warning("This model holds words of its training data, which are uploaded with it.")
         files, repo_type = run_files(folder), "model"
     logger.info(
         "Uploading %d files to the %s %s %s.",

@@ -1,22 +1,33 @@
 """`study`: trains a model, analyses it and writes one report."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
-from morpholens.cards import sections
+import pandas as pd
+
+from morpholens.cards import behaviour_sections, sections
 from morpholens.cards.error_section import error_section
-from morpholens.experiments.error_reports import error_tables
 from morpholens.cards.report import Section, write_report
 from morpholens.dataset_scripts.corpus import Corpus, Data, Reading, load_corpus
 from morpholens.dataset_scripts.files import refuse_existing
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.error_analysis.classes import ClassScheme
+from morpholens.experiments import behavioural_tests
 from morpholens.experiments.data import class_table, describe
+from morpholens.experiments.error_reports import error_tables
 from morpholens.experiments.evaluation import metric_table
 from morpholens.experiments.systems import Predictions, data_for, predict, scheme_for
 from morpholens.experiments.training import train
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import Model, load
+from morpholens.modeling.rule_learners import ATP
+from morpholens.probes.nonce_words import NonceWords
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,26 @@ class Subject:
     inflector: Inflector
     corpus: Corpus
     predictions: Predictions
+
+    @property
+    def scheme(self) -> ClassScheme:
+        return self.predictions.scheme
+
+    @cached_property
+    def baselines(self) -> dict[str, Inflector]:
+        return behavioural_tests.baselines(self.corpus, self.scheme)
+
+    @cached_property
+    def nonce_words(self) -> NonceWords | None:
+        try:
+            return behavioural_tests.default_words(self.inflector.description, self.corpus, self.scheme)
+        except InputError as error:
+            logger.info("No wug test: %s.", error)
+            return None
+
+    @cached_property
+    def over_training(self) -> dict[str, pd.DataFrame]:
+        return behavioural_tests.training_tables(self.inflector, self.corpus, self.scheme, self.nonce_words)
 
 
 def _data(subject: Subject) -> Section:
@@ -42,12 +73,48 @@ def _learning(subject: Subject) -> Section | None:
     return None if history is None or history.empty else sections.learning(history)
 
 
+def _baselines(subject: Subject) -> Section:
+    systems, atp = {subject.predictions.name: subject.inflector}, subject.baselines["atp"]
+    assert isinstance(atp, ATP)
+    systems |= {name: own for name, own in subject.baselines.items() if name not in systems}
+    accuracy = behavioural_tests.accuracy_by_relatives(
+        systems, subject.corpus.split("test"), subject.corpus.split("train")
+    )
+    return behaviour_sections.baselines(accuracy, atp.tree())
+
+
+def _classes_over_training(subject: Subject) -> Section | None:
+    tables = subject.over_training
+    return behaviour_sections.classes_over_training(tables, subject.scheme.classes) if tables else None
+
+
+def _wug(subject: Subject) -> Section | None:
+    if subject.nonce_words is None:
+        return None
+    tables = behavioural_tests.wug_tables(subject.inflector, subject.nonce_words, subject.scheme, subject.baselines)
+    return behaviour_sections.wug(tables | subject.over_training, subject.scheme.classes)
+
+
+def _enforced(subject: Subject) -> Section | None:
+    tables = behavioural_tests.real_word_tables(subject.inflector, subject.corpus, subject.scheme)
+    return behaviour_sections.enforced(tables, subject.scheme.classes) if tables else None
+
+
 def _errors(subject: Subject) -> Section:
     return error_section(*error_tables(subject.predictions))
 
 
 # To add a section, add a function here. It returns None where it does not apply.
-ANALYSES: list[Callable[[Subject], Section | None]] = [_data, _accuracy, _learning, _errors]
+ANALYSES: list[Callable[[Subject], Section | None]] = [
+    _data,
+    _accuracy,
+    _baselines,
+    _learning,
+    _classes_over_training,
+    _errors,
+    _wug,
+    _enforced,
+]
 
 
 def study(
@@ -76,6 +143,7 @@ def study(
             recipe=recipe,
             seeds=seeds,
             epochs=epochs,
+            keep_epochs=True,
             classes=classes,
             resume=resume,
             overwrite=overwrite,
@@ -87,7 +155,5 @@ def study(
         predict(inflector, corpus, rows, scheme_for(inflector, corpus, {"classes": classes})),
     )
     title = f"{inflector.description.architecture} on {corpus.name}"
-    write_report(
-        out / "report.html", title, [section for analyse in ANALYSES if (section := analyse(subject))]
-    )
+    write_report(out / "report.html", title, [section for analyse in ANALYSES if (section := analyse(subject))])
     return out / "report.html"

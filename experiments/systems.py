@@ -53,9 +53,7 @@ class Predictions:
     def of_seed(self, seed: int) -> "Predictions":
         if len(self.by_seed) == 1:
             return self
-        return replace(
-            self, rows=self.rows.assign(prediction=self.by_seed[seed]), by_seed={seed: self.by_seed[seed]}
-        )
+        return replace(self, rows=self.rows.assign(prediction=self.by_seed[seed]), by_seed={seed: self.by_seed[seed]})
 
     def seed_outcomes(self) -> pd.DataFrame:
         """Whether each seed (a column) gets each row right."""
@@ -87,14 +85,10 @@ def predictions_of(system: System, data: Data = None, **options: Unpack[Scoring]
     inflector = load(system, vectors=options.get("vectors"))
     corpus, split = data_for(inflector, data, reading_of(options)), options.get("split")
     if corpus.origin == "file" and split is None:
-        logger.info(
-            "%s is one file, so it is split by lemma. To use all its rows, pass --split all.", corpus.name
-        )
+        logger.info("%s is one file, so it is split by lemma. To use all its rows, pass --split all.", corpus.name)
     rows = in_cell(corpus.split(split or "test"), options.get("cell"), corpus.language)
     scheme = scheme_for(inflector, corpus, options)
-    found = predict(
-        inflector, corpus, rows, scheme, beam=options.get("beam", 5), vote=options.get("vote", False)
-    )
+    found = predict(inflector, corpus, rows, scheme, beam=options.get("beam", 5), vote=options.get("vote", False))
     name = Path(system).name if isinstance(system, str | Path) else found.name
     return replace(found, name=name, facts=found.facts | {"split": split or "test"})
 
@@ -103,9 +97,7 @@ def data_for(inflector: "Inflector", data: Data, reading: Reading) -> Corpus:
     """`data`, or the model's own, read in the model's language and with its tags."""
     own = inflector.description.data or {}
     if data is None and own.get("origin") not in ("built-in", "hub"):
-        raise InputError(
-            f"the model was trained on local data ({own.get('name', 'unnamed')}); name DATA after it"
-        )
+        raise InputError(f"the model was trained on local data ({own.get('name', 'unnamed')}); name DATA after it")
     language = inflector.description.language
     corpus = load_corpus(
         own["name"] if data is None else data,
@@ -114,9 +106,7 @@ def data_for(inflector: "Inflector", data: Data, reading: Reading) -> Corpus:
         likely_language=language,
     )
     if data is None and corpus.checksum != own["checksum"]:
-        raise InputError(
-            f"{corpus.name} has changed since the model was trained; name it as DATA to use it as it is"
-        )
+        raise InputError(f"{corpus.name} has changed since the model was trained; name it as DATA to use it as it is")
     return corpus
 
 
@@ -147,9 +137,7 @@ def predict(
         by_seed = inflector.inflect_by_seed(lemmas, cells, beam=beam)
         forms = inflectors.vote(list(by_seed.values()))
     else:
-        forms, by_seed = inflector.predict(
-            inflectors.make_queries(inflector.description, lemmas, cells, True), beam
-        )
+        forms, by_seed = inflector.predict(inflectors.make_queries(inflector.description, lemmas, cells, True), beam)
     facts = {"data": corpus.name} | inflector.count_unseen(lemmas, cells)
     rows = rows.assign(prediction=forms).reset_index(drop=True)
     return Predictions(
@@ -161,9 +149,7 @@ def _training(corpus: Corpus) -> pd.DataFrame | None:
     return corpus.splits["train"] if len(corpus.splits["train"]) else None
 
 
-def _scheme(
-    training: pd.DataFrame | None, rows: pd.DataFrame, language: str | None, options: Scoring
-) -> ClassScheme:
+def _scheme(training: pd.DataFrame | None, rows: pd.DataFrame, language: str | None, options: Scoring) -> ClassScheme:
     """Classes are induced from the training rows, or from the gold rows where there are none."""
     evidence = rows if training is None or training.empty else training
     return choose_scheme(in_cell(evidence, options.get("cell"), language), language, options.get("classes"))
@@ -185,9 +171,7 @@ def _of_file(system: System, data: Data, options: Scoring) -> Predictions:
     facts: dict[str, Any] = {}
     if data is None:
         if not {"lemma", "form"} <= set(rows):
-            raise InputError(
-                f"{source} does not hold both gold forms and predictions; name the gold DATA after it"
-            )
+            raise InputError(f"{source} does not hold both gold forms and predictions; name the gold DATA after it")
         language, training = language_code(reading["language"]), None
         rows = with_standard_cells(rows, get_language(language))
     else:
@@ -198,9 +182,7 @@ def _of_file(system: System, data: Data, options: Scoring) -> Predictions:
         if split:
             rows, facts = align(rows, corpus.split(split), source), {"data": corpus.name, "split": split}
         if corpus.origin == "file" and split in ("all", None):
-            training = (
-                None if split else corpus.split("all")
-            )  # The file is the gold rows, or the training rows.
+            training = None if split else corpus.split("all")  # The file is the gold rows, or the training rows.
     rows = in_cell(rows, options.get("cell"), language).reset_index(drop=True)
     return Predictions(
         Path(source).name, rows, _scheme(training, rows, language, options), language, training, facts=facts
@@ -214,8 +196,6 @@ def _split_of(rows: pd.DataFrame, corpus: Corpus) -> str | None:
     if {"lemma", "form"} <= set(rows):
         gold = set(keys_of(everything if corpus.origin == "file" else test, rows))
         if sum(key in gold for key in keys_of(rows, rows)) <= len(rows) / 2:
-            logger.info(
-                "The file has gold forms for other rows than %s, which serves as training data.", corpus.name
-            )
+            logger.info("The file has gold forms for other rows than %s, which serves as training data.", corpus.name)
             return None
     return "all" if whole else "test"

@@ -38,18 +38,14 @@ def train(
     Under `accelerate launch`, only the main process gets them; the others get an empty dict.
     """
     started, out = time.perf_counter(), Path(out).expanduser()
-    settings = Settings(
-        architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config
-    )
+    settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config)
     settings.check()
     corpus = load_corpus(data, **reading)
     scheme = choose_scheme(corpus.split("train"), corpus.language, classes)
     if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started):
         return {}
     summary = {
-        name: value
-        for name, value in read_json(out / RUN).items()
-        if name not in ("settings", "format_version")
+        name: value for name, value in read_json(out / RUN).items() if name not in ("settings", "format_version")
     }
     return summary | write_cards(out, corpus, settings.vectors)
 
@@ -77,9 +73,7 @@ def write_cards(out: Path, corpus: Corpus, vectors: str | None) -> dict[str, dic
             results[None][split]["seed_accuracies"] = [results[seed][split]["accuracy"] for seed in by_seed]
     for seed in [None, *inflector.seeds] if len(inflector.seeds) > 1 else [None]:
         folder, seeds = (
-            (out, inflector.seeds)
-            if seed is None
-            else (RunFolder(out, inflector.seeds).of_seed(seed), [seed])
+            (out, inflector.seeds) if seed is None else (RunFolder(out, inflector.seeds).of_seed(seed), [seed])
         )
         write_model_card(folder, description, corpus, seeds, results.get(seed, {}))
     return results.get(None, {})

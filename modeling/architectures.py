@@ -23,6 +23,4 @@ def register() -> None:
         AutoConfig.register(config.model_type, config)
         AutoModelForSeq2SeqLM.register(config, model)
         AutoTokenizer.register(config, tokenizer_class=InflectionTokenizer)
-    PIPELINE_REGISTRY.register_pipeline(
-        "inflection", InflectionPipeline, pt_model=AutoModelForSeq2SeqLM, type="text"
-    )
+    PIPELINE_REGISTRY.register_pipeline("inflection", InflectionPipeline, pt_model=AutoModelForSeq2SeqLM, type="text")

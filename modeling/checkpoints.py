@@ -55,8 +55,6 @@ def read_weights(folder: Path, shapes: dict[str, torch.Size]) -> dict[str, Tenso
 
 def weight_shapes(model_class: type[InflectionModel], config: InflectionConfig) -> dict[str, torch.Size]:
     if getattr(config, "num_layers", 1) > MAX_LAYERS or not 0 < config.max_form_length <= MAX_FORM_LENGTH:
-        raise InputError(
-            f"config.json asks for over {MAX_LAYERS} layers, or forms of over {MAX_FORM_LENGTH} symbols"
-        )
+        raise InputError(f"config.json asks for over {MAX_LAYERS} layers, or forms of over {MAX_FORM_LENGTH} symbols")
     with torch.device("meta"):
         return {name: weight.shape for name, weight in model_class(config).named_parameters()}

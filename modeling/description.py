@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from morpholens.dataset_scripts.corpus import Corpus
@@ -31,13 +32,12 @@ class Description:
     data: dict[str, Any] | None
     recipe: dict[str, Any] | None
     vectors: dict[str, Any] | None = None
+    holds_training_words: bool = False
     segmenter: str = "characters"
     format_version: int = FORMAT_VERSION
 
     @classmethod
-    def of_training(
-        cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict
-    ) -> "Description":
+    def of_training(cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict) -> "Description":
         rows = corpus.split("train")
         vocabulary = Vocabulary.from_rows(*(rows[name].tolist() for name in ("lemma", "features", "form")))
         return cls(
@@ -62,6 +62,6 @@ class Description:
     def architecture(self) -> str:
         return self.model_type.removeprefix(MODEL_TYPE_PREFIX)
 
-    @property
+    @cached_property
     def scheme(self) -> ClassScheme | None:
         return ClassScheme.from_json(self.class_scheme) if self.class_scheme else None

@@ -74,9 +74,7 @@ def _checked_words(words: Iterable[str], role: str, limit: int) -> list[str]:
         if not word:
             raise InputError(f"{role} {number} is empty, or is not text")
         if len(word) > limit:
-            raise InputError(
-                f"{role} {number} ({word[:20]}...) has {len(word)} characters; the limit is {limit}"
-            )
+            raise InputError(f"{role} {number} ({word[:20]}...) has {len(word)} characters; the limit is {limit}")
     return cleaned
 
 
@@ -164,9 +162,7 @@ class Inflector(ABC):
             return by_seed[self.seeds[0]], by_seed
         winners = [_certain_winner([own[0] for own in row]) for row in zip(*best, strict=True)]
         open_rows = [row for row, winner in enumerate(winners) if not winner]
-        for row, ranked in zip(
-            open_rows, self._ranked([queries[row] for row in open_rows], beam), strict=True
-        ):
+        for row, ranked in zip(open_rows, self._ranked([queries[row] for row in open_rows], beam), strict=True):
             winners[row] = ranked
         return self._forms(queries, winners), by_seed
 
@@ -181,9 +177,7 @@ class Inflector(ABC):
         cells, known = Counter(features), set(self.description.tags)
         language, fold = get_language(self.description.language), lower if self.description.lowercase else str
         return {
-            "rows_with_unseen_tags": sum(
-                n for cell, n in cells.items() if read_tags(cell, known, language)[1]
-            ),
+            "rows_with_unseen_tags": sum(n for cell, n in cells.items() if read_tags(cell, known, language)[1]),
             "rows_with_unseen_letters": sum(not self.symbols.issuperset(fold(lemma)) for lemma in lemmas),
         }
 

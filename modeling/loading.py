@@ -12,10 +12,11 @@ from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.checkpoints import read_weights, weight_shapes
-from morpholens.modeling.description import MODEL_TYPE_PREFIX, check_format
+from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description, check_format
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RUN, STATE
+from morpholens.modeling.rule_learners import RULE_LEARNERS
+from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, STATE
 from morpholens.modeling.vectors import reopen_vectors
 
 Model = str | Path | Inflector
@@ -32,9 +33,7 @@ class Source:
 
     def history(self) -> pd.DataFrame:
         """Loss and validation accuracy (greedy), by seed and epoch."""
-        rows = [
-            row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]
-        ]
+        rows = [row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]]
         table = pd.DataFrame(rows, columns=["seed", "epoch", "loss", "correct", "total"])
         return table.assign(accuracy=table["correct"] / table["total"])
 
@@ -108,11 +107,15 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
     for folder, config in zip(folders, configs, strict=True):
         if differing := [key for key in SHARED_BY_SEEDS if config.get(key) != configs[0].get(key)]:
-            raise InputError(
-                f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble"
-            )
+            raise InputError(f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble")
     seeds = [config.get("seed") or 0 for config in configs]
-    model_class: Any = MODELS[configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)]
+    architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
+    if architecture in RULE_LEARNERS:
+        try:
+            return RULE_LEARNERS[architecture](Description.from_config(configs[0]), read_json(folders[0] / RULES))
+        except (KeyError, TypeError, ValueError, FileNotFoundError):
+            raise InputError(f"{folders[0] / RULES} is missing or damaged") from None
+    model_class: Any = MODELS[architecture]
     try:
         config = model_class.config_class(**configs[0])
         shapes = weight_shapes(model_class, config)
@@ -132,7 +135,7 @@ def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:
     if not (folder / "config.json").exists():
         raise InputError(f"{name}: config.json is missing")
     config = read_json(folder / "config.json")
-    if config.get("model_type") not in [MODEL_TYPE_PREFIX + architecture for architecture in MODELS]:
+    if config.get("model_type") not in [MODEL_TYPE_PREFIX + architecture for architecture in MODELS | RULE_LEARNERS]:
         raise InputError(f"{name}: a {config.get('model_type')!r} model, which this morpholens cannot run")
     check_format(config.get("format_version", 0))
     return config

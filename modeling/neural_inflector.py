@@ -29,9 +29,7 @@ class NeuralInflector(Inflector):
 
     @classmethod
     def of_model(cls, model: InflectionModel) -> "NeuralInflector":
-        weights: Mapping[str, Tensor] = {
-            name: p.detach().float()[None] for name, p in model.named_parameters()
-        }
+        weights: Mapping[str, Tensor] = {name: p.detach().float()[None] for name, p in model.named_parameters()}
         vectors = model.lemma_vectors if model.config.vectors else None
         return cls(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
 
@@ -39,9 +37,7 @@ class NeuralInflector(Inflector):
         found = self._search(queries, n, beam)
         rows = [row for row, query in enumerate(queries) if self._stand_ins(query)]
         if rows:
-            for own, repaired in zip(
-                found, self._repaired([queries[row] for row in rows], beam), strict=True
-            ):
+            for own, repaired in zip(found, self._repaired([queries[row] for row in rows], beam), strict=True):
                 for row, ranked in zip(rows, repaired, strict=True):
                     own[row] = ranked[:n]
         return found
@@ -59,9 +55,7 @@ class NeuralInflector(Inflector):
 
     def sources(self, queries: Sequence[Query]) -> Sequences:
         source = self.vocabulary.source
-        return Sequences(
-            [source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries]
-        )
+        return Sequences([source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries])
 
     def encodings(
         self, queries: Sequence[Query], at_least: np.ndarray | int = 0, share: int = 1
@@ -97,23 +91,17 @@ class NeuralInflector(Inflector):
                 for query, ranked in zip(queries, own, strict=True)
             ]
             repeated = [query for query, forms in zip(queries, rows, strict=True) for _ in forms]
-            scores = iter(
-                self.member(seed).scores(repeated, [form for forms in rows for form in forms])[0].tolist()
-            )
+            scores = iter(self.member(seed).scores(repeated, [form for forms in rows for form in forms])[0].tolist())
             yield [best_first(Candidate(form, next(scores)) for form in forms) for forms in rows]
 
     def member(self, index: int) -> "NeuralInflector":
         """One seed on its own."""
         weights = {name: weight[index : index + 1] for name, weight in self.network.weights.items()}
-        member = NeuralInflector(
-            type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors
-        )
+        member = NeuralInflector(type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors)
         member.repairs = self.repairs
         return member
 
     def _stand_ins(self, query: Query) -> dict[int, str]:
         if self.symbols.issuperset(query.lemma) or not self.repairs:
             return {}
-        return stand_ins(
-            query.lemma, self.description.symbols, get_language(self.description.language).vowels
-        )
+        return stand_ins(query.lemma, self.description.symbols, get_language(self.description.language).vowels)

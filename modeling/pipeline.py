@@ -50,14 +50,10 @@ class InflectionPipeline(Pipeline):
             {"beam": DEFAULT_BEAM} | options,
         )
         if n is None:
-            results: list[dict] = [
-                {"prediction": form} for form in inflector.inflect(lemmas, features, **options)
-            ]
+            results: list[dict] = [{"prediction": form} for form in inflector.inflect(lemmas, features, **options)]
         else:
             ranked = inflector.n_best(lemmas, features, n, **options)
-            results = [
-                {"prediction": own[0].form, "candidates": [c._asdict() for c in own]} for own in ranked
-            ]
+            results = [{"prediction": own[0].form, "candidates": [c._asdict() for c in own]} for own in ranked]
         return input_tensors | {"results": results}
 
     def postprocess(self, model_outputs: Any, **_: Any) -> list[dict[str, Any]]:

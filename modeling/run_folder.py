@@ -86,9 +86,7 @@ def check_target(path: Path, *, resume: bool, overwrite: bool) -> None:
         raise InputError(f"{path} is a file; --out names a folder")
     is_run = (path / RUN).exists() or (path / STATE).exists()
     if path.exists() and any(path.iterdir()) and not overwrite and not (resume and is_run):
-        raise InputError(
-            f"{path} is not empty; pass {'--resume to go on, or ' * is_run}--overwrite to replace it"
-        )
+        raise InputError(f"{path} is not empty; pass {'--resume to go on, or ' * is_run}--overwrite to replace it")
 
 
 def _check_same(path: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
@@ -109,8 +107,5 @@ def _subfolders(path: Path) -> Iterator[Path]:
 def run_files(path: Path) -> list[Path]:
     """The files that belong to the run in `path`."""
     return [
-        file
-        for folder in (path, *_subfolders(path))
-        for name in CHECKPOINT_FILES
-        if (file := folder / name).is_file()
+        file for folder in (path, *_subfolders(path)) for name in CHECKPOINT_FILES if (file := folder / name).is_file()
     ]

@@ -80,9 +80,7 @@ class Search:
             if (kept := _slots_to_keep(active)) is not None:
                 state = tuple(take(part.unflatten(1, score.shape[1:]), kept).flatten(1, 2) for part in state)
                 memory = {name: take(part, kept) for name, part in memory.items()}
-                rows, ids, active, score, finished = (
-                    take(x, kept) for x in (rows, ids, active, score, finished)
-                )
+                rows, ids, active, score, finished = (take(x, kept) for x in (rows, ids, active, score, finished))
             scores, state = self.step(ids[..., -1].flatten(1), Encoding(state, memory), position)
             scores = scores.unflatten(1, score.shape[1:]).add_(score[..., None])
             ending, (_, words, beams, size) = scores[..., EOS].clone(), scores.shape
@@ -97,9 +95,7 @@ class Search:
                 break
             parents = (choice // size + beams * torch.arange(words, device=ids.device)[:, None]).flatten(1)
             state = tuple(take(part, parents) for part in state)
-            ids = torch.cat(
-                [take(ids.flatten(1, 2), parents).unflatten(1, (words, -1)), choice[..., None] % size], -1
-            )
+            ids = torch.cat([take(ids.flatten(1, 2), parents).unflatten(1, (words, -1)), choice[..., None] % size], -1)
         return {row: sorted(own, key=lambda h: -h.score)[:n] for row, own in found.items()}
 
 

@@ -24,9 +24,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
         backend.normalizer = normalizers.NFC()
         backend.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
         end = SPECIAL_TOKENS[EOS]
-        backend.post_processor = processors.TemplateProcessing(
-            single=f"$A {end}", special_tokens=[(end, EOS)]
-        )
+        backend.post_processor = processors.TemplateProcessing(single=f"$A {end}", special_tokens=[(end, EOS)])
         backend.decoder = decoders.Fuse()
         return cls(
             tokenizer_object=backend,
@@ -62,9 +60,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             sequences["input_ids"] = [vocabulary.source(query.lemma, query.tags) for query in queries]
         if text_target is not None:
             normalise = self.backend_tokenizer.normalizer.normalize_str
-            forms = [
-                normalise(lower(form) if description.lowercase else form) for form in _as_list(text_target)
-            ]
+            forms = [normalise(lower(form) if description.lowercase else form) for form in _as_list(text_target)]
             sequences["labels" if sequences else "input_ids"] = list(map(vocabulary.word, forms))
         if not sequences:
             raise ValueError("pass lemmas, or forms as text_target")
@@ -75,9 +71,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
         }
         encoded = dict(self.pad({"input_ids": sequences["input_ids"]}, padding=padding, **options))
         if "labels" in sequences:
-            encoded["labels"] = self.pad({"input_ids": sequences["labels"]}, padding=padding, **options)[
-                "input_ids"
-            ]
+            encoded["labels"] = self.pad({"input_ids": sequences["labels"]}, padding=padding, **options)["input_ids"]
         if isinstance(text if text is not None else text_target, str) and not return_tensors:
             encoded = {name: values[0] for name, values in encoded.items()}
         return BatchEncoding(encoded, tensor_type=return_tensors)

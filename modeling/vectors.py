@@ -56,9 +56,7 @@ def open_vectors(source: str) -> LemmaVectors:
     if (path := Path(name).expanduser()).is_file():
         return _table_vectors("file", path, stemmed)
     if stemmed or not hub.may_be_id(name):
-        raise InputError(
-            f"--vectors {source}: no such file; give navec, a word2vec or fastText file, or a Hub id"
-        )
+        raise InputError(f"--vectors {source}: no such file; give navec, a word2vec or fastText file, or a Hub id")
     return _encoder_vectors(name, None)
 
 
@@ -74,9 +72,7 @@ def reopen_vectors(record: Mapping[str, Any], source: str | None = None) -> Lemm
     else:
         path = Path(source.removeprefix(STEMMED)).expanduser() if source else Path(Path(record["name"]).name)
     if not path.is_file():
-        raise InputError(
-            f"the model needs the lemma vectors {record['name']}; pass their path with --vectors"
-        )
+        raise InputError(f"the model needs the lemma vectors {record['name']}; pass their path with --vectors")
     if _checksum(path) != record["checksum"]:
         raise InputError(f"{path} is not the file that the model was trained with; pass that with --vectors")
     return _table_vectors(record["kind"], path, record["stemmed"])
@@ -121,9 +117,7 @@ def _read_file(path: Path) -> tuple[list[str], Any]:
         from gensim.models import KeyedVectors, fasttext
         from gensim.utils import open as open_compressed
     except ImportError:
-        raise InputError(
-            "reading a vector file needs gensim; install the extra morpholens[vectors]"
-        ) from None
+        raise InputError("reading a vector file needs gensim; install the extra morpholens[vectors]") from None
     name = str(path.resolve())
     try:
         with open_compressed(name, "rb") as file:
@@ -190,13 +184,9 @@ def _encoder_vectors(name: str, revision: str | None) -> LemmaVectors:
         result = np.empty((len(lemmas), encoder.config.hidden_size), np.float32)
         order = np.argsort([len(ids) for ids in tokenizer(list(lemmas))["input_ids"]], kind="stable")
         for rows in np.array_split(order, len(order) // ENCODER_BATCH + 1):
-            batch = tokenizer(
-                [lemmas[row] for row in rows], padding=True, truncation=True, return_tensors="pt"
-            )
+            batch = tokenizer([lemmas[row] for row in rows], padding=True, truncation=True, return_tensors="pt")
             mask = batch["attention_mask"][..., None]
             result[rows] = ((encoder(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
         return result
 
-    return LemmaVectors(
-        {"kind": "hub", "name": name, "revision": revision, "size": encoder.config.hidden_size}, lookup
-    )
+    return LemmaVectors({"kind": "hub", "name": name, "revision": revision, "size": encoder.config.hidden_size}, lookup)

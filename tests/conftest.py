@@ -62,9 +62,7 @@ def cli(capsys):
         found = run(list(map(str, arguments)))
         out, err = capsys.readouterr()
         assert found == status, err
-        return SimpleNamespace(
-            out=out, err=err, json=json.loads(out) if "--json" in arguments and out else None
-        )
+        return SimpleNamespace(out=out, err=err, json=json.loads(out) if "--json" in arguments and out else None)
 
     return call
 
@@ -89,9 +87,7 @@ def trained(toy_file, tmp_path_factory):
         key = (architecture, *sorted(options.items()))
         if key not in runs:
             out = tmp_path_factory.mktemp("run")
-            morpholens.train(
-                toy_file, out, architecture=architecture, language="de", **{"epochs": 12} | options
-            )
+            morpholens.train(toy_file, out, architecture=architecture, language="de", **{"epochs": 12} | options)
             runs[key] = out
         return runs[key]
 

@@ -71,23 +71,19 @@ class Handler(BaseHTTPRequestHandler):
         files = repo["files"]
         commit = sha(repr(sorted((path, sha(content)) for path, content in files.items())).encode())
         entries = [
-            {"type": "file", "path": path, "size": len(content), "oid": sha(content)}
-            for path, content in files.items()
+            {"type": "file", "path": path, "size": len(content), "oid": sha(content)} for path, content in files.items()
         ]
         if action == "resolve" and rest in files:
             return self.reply(files[rest], ETag=f'"{sha(files[rest])}"', X_Repo_Commit=commit)
         if action == "tree" and (not rest or any(path.startswith(rest + "/") for path in files)):
             return self.reply([entry for entry in entries if entry["path"].startswith(rest)])
         if action in ("resolve", "tree"):
-            return self.reply(
-                {"error": "Entry not found"}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit
-            )
+            return self.reply({"error": "Entry not found"}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
         if action == "paths-info":
             return self.reply([entry for entry in entries if entry["path"] in unquote(body.decode())])
         if action == "preupload":
             modes = {
-                f["path"]: "lfs" if f["path"].endswith(".parquet") else "regular"
-                for f in json.loads(body)["files"]
+                f["path"]: "lfs" if f["path"].endswith(".parquet") else "regular" for f in json.loads(body)["files"]
             }
             return self.reply(
                 {"files": [{"path": p, "uploadMode": m, "shouldIgnore": False} for p, m in modes.items()]}

@@ -12,9 +12,7 @@ def toy_rows(count, seed=0):
     """Feminines take -en, neuters -s, and masculines -e, or nothing after l."""
     rng, rows = random.Random(seed), {}
     while len(rows) < count:
-        lemma = "".join(
-            rng.choice("bdhklmt" if i % 2 == 0 else "aiou") for i in range(rng.choice([3, 3, 4, 5]))
-        )
+        lemma = "".join(rng.choice("bdhklmt" if i % 2 == 0 else "aiou") for i in range(rng.choice([3, 3, 4, 5])))
         gender = rng.choice(["MASC", "FEM", "NEUT"])
         suffix = {"FEM": "en", "NEUT": "s", "MASC": "" if lemma.endswith("l") else "e"}[gender]
         rows[lemma] = (lemma, gender, lemma + suffix)

@@ -24,9 +24,7 @@ def evaluate(
     system: o.System,
     data: o.OwnData = None,
     split: o.Split = None,
-    by: Annotated[
-        list[str] | None, Option(help="class (the default), feature, cell, length or a column.")
-    ] = None,
+    by: Annotated[list[str] | None, Option(help="class (the default), feature, cell, length or a column.")] = None,
     cell: o.Cell = None,
     classes: o.Classes = None,
     beam: o.Beam = 5,
@@ -61,9 +59,7 @@ def _print_evaluation(overall: "pd.DataFrame", groups: "pd.DataFrame", facts: di
         print_table(overall.assign(seed=["ensemble", *map(str, overall["seed"].iloc[1:])]))
         mean, deviation = facts["mean"], facts["deviation"]["accuracy"]
         interval = shown(mean["interval"], "interval")
-        print(
-            f"\nMean of the seeds: {mean['accuracy']:.2%} ± {deviation:.2%} (over lemmas and seeds: {interval})"
-        )
+        print(f"\nMean of the seeds: {mean['accuracy']:.2%} ± {deviation:.2%} (over lemmas and seeds: {interval})")
     else:
         print_table(overall.iloc[:1].drop(columns="seed"))
     for name, part in groups.groupby("by", sort=False):
@@ -102,11 +98,7 @@ def compare(
 def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
     for side in ("first", "second"):
         seeds, deviation = facts[f"{side}_seeds"], facts[f"{side}_deviation"]
-        spread = (
-            f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}"
-            if len(seeds) > 1
-            else ""
-        )
+        spread = f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}" if len(seeds) > 1 else ""
         print(
             f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} rows{spread}"
         )
@@ -137,17 +129,13 @@ def errors(
     language: o.Language = None,
     columns: o.Columns = None,
     encoding: o.Encoding = "utf-8",
-    out: Annotated[
-        Path | None, Option(help="Save every error as .tsv or .xlsx, or the analysis as .html.")
-    ] = None,
+    out: Annotated[Path | None, Option(help="Save every error as .tsv or .xlsx, or the analysis as .html.")] = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
 ) -> None:
     """Sort a model's or a file's errors into linguistic categories."""
     check_out(out, overwrite, system, data, classes, paradigms)
-    table = morpholens.errors(
-        system, data, paradigms=paradigms, out=out, overwrite=overwrite, **_scoring(locals())
-    )
+    table = morpholens.errors(system, data, paradigms=paradigms, out=out, overwrite=overwrite, **_scoring(locals()))
     facts, table.attrs = table.attrs, {}  # pandas would copy them for every column.
     if json:
         print_json(facts | {"errors": table})
@@ -160,15 +148,11 @@ def _print_errors(count: int, facts: dict[str, Any]) -> None:
 
     print(errors_summary(count, facts))
     categories = [row for row in facts["categories"] if row["count"] or row["part_of_speech"] == "all"]
-    print_table(
-        categories, "Categories, which may co-occur. Chance is for forms with one random letter changed."
-    )
+    print_table(categories, "Categories, which may co-occur. Chance is for forms with one random letter changed.")
     print_table(facts["confusions"], "The commonest confusions:")
     print_table(facts["class_confusions"], "Gold class by predicted class:")
     by_errors = sorted(facts["accuracy"], key=lambda row: row["correct"] - row["total"])
-    worst = [
-        row for by in ("cell", "length", "seen") for row in [r for r in by_errors if r["by"] == by][:EXAMPLES]
-    ]
+    worst = [row for by in ("cell", "length", "seen") for row in [r for r in by_errors if r["by"] == by][:EXAMPLES]]
     print_table(worst, "Accuracy where most errors lie (all with --json):")
 
 

@@ -42,20 +42,12 @@ def show(
         return print_json(facts | {"classes": table})
     print("Rows:", ", ".join(f"{count:,} {split}" for split, count in facts["splits"].items()))
     print(f"{facts['lemmas']:,} lemmas in {facts['cells']:,} cells.")
-    print(
-        f"{facts['duplicate_rows']:,} duplicate rows; {facts['conflicting_rows']:,} rows conflict on their form."
-    )
+    print(f"{facts['duplicate_rows']:,} duplicate rows; {facts['conflicting_rows']:,} rows conflict on their form.")
     for split, seen in facts["seen_in_training"].items():
-        print(
-            f"Of {split} rows, {seen['lemma']:,} have a training lemma, {seen['lemma_and_cell']:,} in the same cell."
-        )
+        print(f"Of {split} rows, {seen['lemma']:,} have a training lemma, {seen['lemma_and_cell']:,} in the same cell.")
     print("Features:", ", ".join(f"{tag} {count:,}" for tag, count in facts["features"].items()) or "none")
-    more = (
-        f" (the commonest {MAX_ROWS} of {len(table)}; see --cell and --json)" if len(table) > MAX_ROWS else ""
-    )
-    return print_table(
-        table.nlargest(MAX_ROWS, "count").sort_index(), f"Classes: {facts['class_scheme']}{more}"
-    )
+    more = f" (the commonest {MAX_ROWS} of {len(table)}; see --cell and --json)" if len(table) > MAX_ROWS else ""
+    return print_table(table.nlargest(MAX_ROWS, "count").sort_index(), f"Classes: {facts['class_scheme']}{more}")
 
 
 @app.command()
@@ -68,8 +60,4 @@ def export(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Write a data set as Parquet with a card, ready for `load_dataset` and `push`."""
-    print(
-        morpholens.data_export(
-            data, out, overwrite=overwrite, language=language, columns=columns, encoding=encoding
-        )
-    )
+    print(morpholens.data_export(data, out, overwrite=overwrite, language=language, columns=columns, encoding=encoding))

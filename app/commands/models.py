@@ -32,15 +32,15 @@ def study(
 def train(
     data: o.Data,
     out: Annotated[Path, Option(help="The run's folder.")],
-    architecture: Annotated[str, Option(help="lstm, bilstm-attention or med.")] = "lstm",
+    architecture: Annotated[str, Option(help="lstm, bilstm-attention, med, analogy, atp or majority.")] = "lstm",
     recipe: o.Recipe = "fast",
     seeds: o.Seeds = 1,
     seed: Annotated[int, Option(help="The first seed.")] = 1,
     epochs: o.Epochs = None,
     keep_epochs: Annotated[bool, Option("--keep-epochs", help="Also save every epoch, as epoch-N/.")] = False,
-    vectors: Annotated[
-        str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")
-    ] = None,
+    vectors: Annotated[str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")] = None,
+    majority_by: Annotated[str | None, Option(help="For majority: features, letters or both (the default).")] = None,
+    final_letters: Annotated[int | None, Option(help="For majority: how many; by default 2.")] = None,
     classes: o.Classes = None,
     language: o.Language = None,
     columns: o.Columns = None,
@@ -50,16 +50,16 @@ def train(
     json: o.Json = False,
 ) -> None:
     """Train one model, or many seeds at once."""
-    result = morpholens.train(**{name: value for name, value in locals().items() if name != "json"})
+    options = o.passed(locals(), "json", "majority_by", "final_letters")
+    config = {name: value for name, value in (("by", majority_by), ("letters", final_letters)) if value is not None}
+    result = morpholens.train(**options, config=config or None)
     if result and json:
         print_json(result)
     elif result:
-        print(f"Saved {out}: {result['steps']:,} steps in {result['seconds']:.0f} s.")
+        print(f"Saved {out}: trained in {result['seconds']:.1f} s.")
         for split in filter(result.get, ("validation", "test")):
             own = result[split]
-            print(
-                f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows"
-            )
+            print(f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows")
 
 
 def inflect(
@@ -92,9 +92,7 @@ def inflect(
     )  # Slow, so after the quick refusals.
 
     inflector = morpholens.load(model, vectors=vectors)
-    parts = inflect_rows(
-        inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam
-    )
+    parts = inflect_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam)
     if input or out or n_best is not None:
         emit(parts, out)
     else:

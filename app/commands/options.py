@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,29 +13,28 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A run's folder or a Hub i
 System = Annotated[str, Argument(metavar="SYSTEM", help="A model, or a file of anybody's predictions.")]
 
 Language = Annotated[str | None, Option(help="Use this language's classes and tag aliases: de or ru.")]
-Columns = Annotated[
-    str | None, Option(help="A file's columns, as lemma,form,features or as lemma=Word,form=Plural.")
-]
+Columns = Annotated[str | None, Option(help="A file's columns, as lemma,form,features or as lemma=Word,form=Plural.")]
 Encoding = Annotated[str, Option(help="The encoding of text files that have no byte-order mark.")]
 Split = Annotated[str | None, Option(help="train, validation, test (the default) or all.")]
 Cell = Annotated[str | None, Option(help="Keep only the rows that have these features.")]
-Classes = Annotated[
-    Path | None, Option(help="A file of class patterns, with the columns class, lemma, form.")
-]
+Classes = Annotated[Path | None, Option(help="A file of class patterns, with the columns class, lemma, form.")]
 Beam = Annotated[int, Option(help="The beam's width; 1 is greedy.")]
 Vote = Annotated[bool, Option("--vote", help="Let several seeds vote on whole forms, as in King et al.")]
 VectorFile = Annotated[str | None, Option(help="Where the vector file is that the model was trained with.")]
-IgnoreUnseenTags = Annotated[
-    bool, Option("--ignore-unseen-tags", help="Pass over tags that the model does not know.")
-]
+IgnoreUnseenTags = Annotated[bool, Option("--ignore-unseen-tags", help="Pass over tags that the model does not know.")]
+
+Epoch = Annotated[int | None, Option(help="Use this kept epoch of the model.")]
 
 Recipe = Annotated[str, Option(help="fast, or paper for the published one.")]
 Seeds = Annotated[int, Option(help="How many independent models to train.")]
 Epochs = Annotated[int | None, Option(help="By default, the recipe's.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
 
-OutTable = Annotated[
-    Path | None, Option("--out", help="Save the table as TSV, or as a workbook if it ends in .xlsx.")
-]
+OutTable = Annotated[Path | None, Option("--out", help="Save the table as TSV, or as a workbook if it ends in .xlsx.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already there.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def passed(arguments: dict[str, Any], *without: str) -> dict[str, Any]:
+    """A command's arguments for its function, which takes them under the same names."""
+    return {name: value for name, value in arguments.items() if name not in without}

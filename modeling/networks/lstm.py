@@ -93,10 +93,7 @@ class LSTMNetwork(Network):
         return (*state, torch.zeros_like(state[0])) if self.config.input_feeding else state
 
     def layer_weights(self, side: str, layer: str) -> list[Tensor]:
-        return [
-            self.weights[f"{side}.{name}_{layer}"]
-            for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        ]
+        return [self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
 
     def run_layer(self, side: str, layer: str, x: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
         """One layer over whole sequences: every h, then the last h and c."""
@@ -145,9 +142,7 @@ def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tup
     seeds = []
     for inputs, own_h, own_c, *own in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
         start = (own_h[None], own_c[None])
-        outputs, last_h, last_c = torch.lstm(
-            inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False
-        )
+        outputs, last_h, last_c = torch.lstm(inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False)
         seeds.append((outputs[None], last_h, last_c))
     outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
     return outputs, h, c

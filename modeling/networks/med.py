@@ -37,9 +37,7 @@ class MEDNetwork(Network):
         if self.config.vectors:
             assert vectors is not None
             size = self.config.hidden_size
-            to_keys, memory["lemma"] = self.apply("vector", self.lemma_vector(vectors)).split(
-                [size, 5 * size], -1
-            )
+            to_keys, memory["lemma"] = self.apply("vector", self.lemma_vector(vectors)).split([size, 5 * size], -1)
             memory["attention_keys"] = memory["attention_keys"] + to_keys[:, :, None]
         return Encoding((self.apply("bridge", backwards[:, 0]).tanh(),), memory)
 
@@ -62,9 +60,7 @@ class MEDNetwork(Network):
         """A lemma without a vector arrives as zeros, and gets the learnt stand-in."""
         vectors = vectors.to(self.weights["vector.weight"].dtype)
         present = self.drop(vectors.abs().amax(-1, keepdim=True), self.config.vector_hiding) > 0
-        chosen = torch.where(
-            present, self.drop(vectors, self.config.vector_dropout), self.weights["stand_in.weight"]
-        )
+        chosen = torch.where(present, self.drop(vectors, self.config.vector_dropout), self.weights["stand_in.weight"])
         return chosen * chosen.shape[-1] ** -0.5  # At unit length. Longer, the model memorises lemmas by it.
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:

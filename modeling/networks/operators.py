@@ -25,10 +25,7 @@ INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 def product(x: Tensor, weight: Tensor, added: Tensor | None = None) -> Tensor:
     """`x @ weight.T + added` for each seed, with x [seed, word, in] and weight [seed, out, in]."""
     if ONEDNN_PRODUCTS and x.is_cpu and x.dtype == torch.float32 and not torch.is_grad_enabled():
-        parts = [
-            torch.ops.mkldnn._linear_pointwise(a, w, None, "none", [], "")
-            for a, w in zip(x, weight, strict=True)
-        ]
+        parts = [torch.ops.mkldnn._linear_pointwise(a, w, None, "none", [], "") for a, w in zip(x, weight, strict=True)]
         result = parts[0][None] if len(parts) == 1 else torch.stack(parts)
     else:
         result = torch.bmm(x, weight.mT)
@@ -148,9 +145,7 @@ def lstm_slopes(previous_c: Tensor, gates: Tensor, candidate: Tensor, squashed: 
     return by_scores, tanh_slope(output_gate, squashed), forget_gate
 
 
-def lstm_gradients(
-    dh: Tensor, dc: Tensor, by_scores: Tensor, h_by_c: Tensor, forget: Tensor
-) -> tuple[Tensor, Tensor]:
+def lstm_gradients(dh: Tensor, dc: Tensor, by_scores: Tensor, h_by_c: Tensor, forget: Tensor) -> tuple[Tensor, Tensor]:
     """The gradients of `lstm_equations`' two arguments. The first is written over `by_scores`."""
     dc = torch.addcmul(dc, dh, h_by_c)
     return by_scores.mul_(torch.cat([dc, dc, dc, dh], -1)), dc * forget

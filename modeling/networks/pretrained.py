@@ -65,9 +65,7 @@ class Encoder:
     ) -> EncoderOutput:
         if attention_mask is not None:
             input_ids = input_ids.masked_fill(attention_mask == 0, PAD)
-        source = input_ids.gather(
-            1, (input_ids == PAD).int().argsort(dim=1, stable=True)
-        )  # Padding may be left.
+        source = input_ids.gather(1, (input_ids == PAD).int().argsort(dim=1, stable=True))  # Padding may be left.
         if word_vector is None and self.model.config.vectors:
             vocabulary = self.model.config.vocabulary
             tags = set(vocabulary.never_generated)
@@ -130,16 +128,12 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         for name, parameter in module.named_parameters(recurse=False):
-            initialization.copy_(
-                parameter, initial_value(self.config.initialisation, module, name, parameter)
-            )
+            initialization.copy_(parameter, initial_value(self.config.initialisation, module, name, parameter))
 
     def network(self) -> Network:
         # Two biases that are added would share one gradient tensor, which clipping would scale twice.
         weights = {name: (p * 1 if "bias" in name else p)[None] for name, p in self.named_parameters()}
-        return self.network_class(
-            self.config, weights, Dropout() if self.training else None, not self.training
-        )
+        return self.network_class(self.config, weights, Dropout() if self.training else None, not self.training)
 
     def get_encoder(self, modality: str | None = None) -> Any:
         return Encoder(self, self.network())
@@ -171,12 +165,8 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             encoder_outputs = Encoder(self, network)(input_ids, attention_mask, word_vector)
         memory = {name: part[None] for name, part in encoder_outputs.items()}
         start = memory.pop("state").unbind(2)
-        logits, state = network.decode(
-            decoder_input_ids.T[None], Encoding(cache.state if cache else start, memory)
-        )
+        logits, state = network.decode(decoder_input_ids.T[None], Encoding(cache.state if cache else start, memory))
         logits, loss = logits[0].transpose(0, 1), None
         if labels is not None:
-            loss = F.cross_entropy(
-                logits.flatten(0, 1), labels.masked_fill(labels == PAD, IGNORED_LABEL).flatten()
-            )
+            loss = F.cross_entropy(logits.flatten(0, 1), labels.masked_fill(labels == PAD, IGNORED_LABEL).flatten())
         return InflectionOutput(loss, logits, DecoderCache(network, state) if use_cache else None)

@@ -41,15 +41,11 @@ class Examples:
             Vocabulary(description.symbols, description.tags),
             lower if description.lowercase else str,
         )
-        queries = make_queries(
-            description, rows["lemma"].tolist(), rows["features"].tolist(), ignore_unseen_tags=True
-        )
+        queries = make_queries(description, rows["lemma"].tolist(), rows["features"].tolist(), ignore_unseen_tags=True)
         self.sources = Sequences([vocabulary.source(query.lemma, query.tags) for query in queries])
         self.targets = Sequences([vocabulary.word(fold(form)) for form in rows["form"].tolist()])
         self.lemma_ids, lemmas = pd.factorize(np.array([query.lemma for query in queries], dtype=object))
-        self.vectors = (
-            vectors(list(lemmas)) if vectors and queries else np.zeros((len(lemmas), 0), np.float32)
-        )
+        self.vectors = vectors(list(lemmas)) if vectors and queries else np.zeros((len(lemmas), 0), np.float32)
 
     def __len__(self) -> int:
         return len(self.lemma_ids)
@@ -68,9 +64,7 @@ class Examples:
     ) -> Iterator[np.ndarray]:
         """Row numbers [seed, word] of each batch. Seeds share the order of shapes, and draw their own words."""
         keys = (self.targets.lengths,) * sort_targets + (self.sources.lengths,)
-        rows = np.stack(
-            [np.lexsort((generator(WORDS, seed, epoch).random(len(self)), *keys)) for seed in seeds]
-        )
+        rows = np.stack([np.lexsort((generator(WORDS, seed, epoch).random(len(self)), *keys)) for seed in seeds])
         spans = self.spans(batch_size)
         return (rows[:, spans[i]] for i in generator(ORDER, order_seed, epoch).permutation(len(spans)))
 
@@ -79,7 +73,5 @@ class Examples:
         return [np.tile(rows[span], (seeds, 1)) for span in self.spans(batch_size)]
 
     def batch(self, rows: np.ndarray) -> Batch:
-        source, target = (
-            torch.from_numpy(side.padded(rows)).mT.contiguous() for side in (self.sources, self.targets)
-        )
+        source, target = (torch.from_numpy(side.padded(rows)).mT.contiguous() for side in (self.sources, self.targets))
         return Batch(source, target, torch.from_numpy(self.vectors[self.lemma_ids[rows]]))

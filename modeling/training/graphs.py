@@ -81,6 +81,4 @@ class GraphedBackward:
 
     def _same_dropout(self) -> AbstractContextManager:
         """Leave the random numbers as they were: a resumed run captures at other moments than an unbroken one."""
-        return torch.random.fork_rng(
-            devices=[self.learner.device] if self.learner.device.type == "cuda" else []
-        )
+        return torch.random.fork_rng(devices=[self.learner.device] if self.learner.device.type == "cuda" else [])

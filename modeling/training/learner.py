@@ -52,16 +52,11 @@ class Learner:
         recipe = self.recipe
         if recipe.optimiser == "adadelta":
             return Adadelta(self.weights, recipe.rho)
-        return torch.optim.AdamW(
-            [self.weights], betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
-        )
+        return torch.optim.AdamW([self.weights], betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
 
     def named(self, flat: Tensor) -> dict[str, Tensor]:
         parts = flat.split([shape.numel() for shape in self.shapes.values()], 1)
-        return {
-            name: part.unflatten(1, shape)
-            for (name, shape), part in zip(self.shapes.items(), parts, strict=True)
-        }
+        return {name: part.unflatten(1, shape) for (name, shape), part in zip(self.shapes.items(), parts, strict=True)}
 
     def start_epoch(self, epoch: int, rank: int = 0) -> None:
         """Fix this epoch's dropout. Processes that share a batch draw different masks."""
@@ -73,9 +68,7 @@ class Learner:
 
     def backward(self, batch: Batch, kernels: bool = True) -> Tensor:
         """Fill `gradient`, and return each seed's summed negative log probability."""
-        weights = {
-            name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()
-        }
+        weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
         network = self.model_class.network_class(self.config, weights, self.dropout, kernels)
         losses = -log_probability(_teacher_forced(network, batch), batch.target).sum(1)
         gradients = torch.autograd.grad(losses.sum() / self.recipe.batch_size, list(weights.values()))

@@ -169,9 +169,7 @@ class StackTrainer:
             if not self.job.recipe.keep_best or correct[i] >= progress.best.get(str(seed), row)["correct"]:
                 progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
         if self.team.rank == 0:
-            who = (
-                f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
-            )
+            who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
             accuracy = f"{np.mean(correct) / total:.1%}" if total else "unknown"
             message = "%s, epoch %d/%d: loss %.3f, validation accuracy %s"
             logger.info(message, who, progress.epoch, self.job.recipe.epochs, np.mean(losses), accuracy)

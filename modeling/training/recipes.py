@@ -45,9 +45,7 @@ def _paper(architecture: str, rows: int, vectors: bool) -> Recipe:
     if architecture == "bilstm-attention":
         return Recipe("paper", 22, 20, "adadelta", 0.9, 5, opennmt | {"dropout": 0.3}, sort_targets=True)
     config = {"initialisation": "identity"}
-    return Recipe(
-        "paper", 50 if vectors else 20, 20, "adadelta", 1.0, 1, config, rho=0.95, keep_best=True, patience=10
-    )
+    return Recipe("paper", 50 if vectors else 20, 20, "adadelta", 1.0, 1, config, rho=0.95, keep_best=True, patience=10)
 
 
 def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
@@ -55,9 +53,7 @@ def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
     batch_size = 64 if rows >= 4000 else 32 if rows >= 400 else 16
     epochs = min(60, max(5, math.ceil(FAST_STEPS * batch_size / rows)))
     dropout = 0.0 if epochs <= 6 else round(min(0.3, 0.01 * epochs), 2)
-    config: dict[str, Any] = {"dropout": dropout} | (
-        {} if architecture == "med" else {"input_feeding": False}
-    )
+    config: dict[str, Any] = {"dropout": dropout} | ({} if architecture == "med" else {"input_feeding": False})
     if vectors:
         config |= {"vector_dropout": 0.3, "vector_hiding": 0.1}
     rate, warm_up, clip = (1.2e-2, 0.2, 10) if architecture == "lstm" else (6e-3, 0.1, 5)

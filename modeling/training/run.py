@@ -13,6 +13,7 @@ from morpholens.dataset_scripts.tables import MAX_LEMMA_LENGTH
 from morpholens.error_analysis.classes import ClassScheme
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.description import Description
+from morpholens.modeling.rule_learners import RULE_LEARNERS
 from morpholens.modeling.run_folder import RunFolder
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.loop import Job
@@ -40,16 +41,18 @@ class Settings:
     config: dict[str, Any] | None = None
 
     def check(self) -> None:
-        if self.architecture not in MODELS:
-            raise InputError(f"--architecture {self.architecture!r} is not one of {', '.join(MODELS)}")
+        if self.architecture not in (known := MODELS | RULE_LEARNERS):
+            raise InputError(f"--architecture {self.architecture!r} is not one of {', '.join(known)}")
+        if self.architecture in RULE_LEARNERS and (self.seeds != 1 or self.epochs or self.keep_epochs):
+            raise InputError(f"{self.architecture} is deterministic and has no epochs; leave out --seeds and --epochs")
         if not 1 <= self.seeds <= MAX_SEEDS:
             raise InputError(f"--seeds {self.seeds} is outside 1 to {MAX_SEEDS}")
         if not 0 <= self.seed < 1 << 32:
             raise InputError(f"--seed {self.seed} is outside 0 to {(1 << 32) - 1}")
-        if unknown := [
-            name for name in self.config or {} if not hasattr(MODELS[self.architecture].config_class, name)
-        ]:
-            raise InputError(f"the config of {self.architecture} has no {unknown[0]!r}")
+        for name in self.config or {}:
+            learner = RULE_LEARNERS.get(self.architecture)
+            if not (name in learner.options if learner else hasattr(MODELS[self.architecture].config_class, name)):
+                raise InputError(f"{self.architecture} has no setting {name!r}")
         if self.vectors and self.architecture != "med":
             raise InputError(f"{self.architecture} takes no --vectors; pass --architecture med")
 
@@ -66,6 +69,18 @@ def train_run(
 ) -> bool:
     """Train into `out`, and say whether this is the main process. `started` is when the data began to load."""
     accelerator, rows = start_accelerator(), corpus.split("train")
+    if settings.architecture in RULE_LEARNERS:
+        if accelerator.is_main_process:
+            _fit_rules(
+                corpus,
+                scheme,
+                settings,
+                RunFolder(out, [1]),
+                resume=resume,
+                overwrite=overwrite,
+                started=started,
+            )
+        return accelerator.is_main_process
     recipe = choose_recipe(
         settings.architecture,
         settings.recipe,
@@ -99,6 +114,27 @@ def train_run(
     return main
 
 
+def _fit_rules(
+    corpus: Corpus,
+    scheme: ClassScheme,
+    settings: Settings,
+    folder: RunFolder,
+    *,
+    resume: bool,
+    overwrite: bool,
+    started: float,
+) -> None:
+    learner = RULE_LEARNERS[settings.architecture]
+    options = learner.options | (settings.config or {})
+    description = Description.of_training(
+        settings.architecture, corpus, scheme, {"name": settings.architecture, **options}
+    )
+    fitted = learner.fit(description, corpus.split("train"), **options)
+    with folder.claimed(asdict(settings) | {"data": corpus.checksum}, resume=resume, overwrite=overwrite):
+        fitted.save(folder.path)
+        folder.finish({"seconds": time.perf_counter() - started, "steps": 0, "ms_per_step": 0.0})
+
+
 def _job(
     corpus: Corpus,
     description: Description,
@@ -113,9 +149,7 @@ def _job(
     config = model_class.config_class(
         **description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth
     )  # type: ignore[misc]
-    train, validation = (
-        Examples(corpus.splits[name], description, vectors) for name in ("train", "validation")
-    )
+    train, validation = (Examples(corpus.splits[name], description, vectors) for name in ("train", "validation"))
     if vectors:
         covered = train.vectors.any(1)
         if not covered.any():

@@ -45,9 +45,7 @@ def _launched(job: Job, accelerator: Accelerator) -> list[list[Progress]]:
     seeds = job.folder.seeds
     if len(seeds) == 1:
         return [_train(job, seeds, LaunchedTeam(accelerator))]
-    return gather_object(
-        [_train(job, _shares(seeds, accelerator.num_processes)[accelerator.process_index], Team())]
-    )
+    return gather_object([_train(job, _shares(seeds, accelerator.num_processes)[accelerator.process_index], Team())])
 
 
 def _on_this_machine(job: Job) -> list[list[Progress]]:

@@ -49,13 +49,9 @@ class ForkedTeam(Team):
 
     def __init__(self, size: int, capacity: int) -> None:
         self.size, self.turn = size, 0
-        self.arrived = [
-            [multiprocessing.get_context("fork").Semaphore(0) for _ in range(size)] for _ in range(2)
-        ]
+        self.arrived = [[multiprocessing.get_context("fork").Semaphore(0) for _ in range(size)] for _ in range(2)]
         # Two sets of slots, so that a quick process can write the next sum while a slow one reads the last.
-        self.slots = torch.frombuffer(mmap.mmap(-1, 2 * size * capacity * 4), dtype=torch.float32).view(
-            2, size, -1
-        )
+        self.slots = torch.frombuffer(mmap.mmap(-1, 2 * size * capacity * 4), dtype=torch.float32).view(2, size, -1)
 
     def add_up(self, tensor: Tensor) -> None:
         self.turn = 1 - self.turn
@@ -66,9 +62,7 @@ class ForkedTeam(Team):
         for _ in range(self.size - 1):
             if not any(arrived[self.rank].acquire(False) for _ in range(SPINS)):
                 arrived[self.rank].acquire()
-        total = torch.add(
-            slots[0], slots[1], out=tensor.view(-1)
-        )  # One order, so that all get the same bits.
+        total = torch.add(slots[0], slots[1], out=tensor.view(-1))  # One order, so that all get the same bits.
         for slot in slots[2:]:
             total.add_(slot)
 
@@ -92,9 +86,7 @@ def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """Run each task on one core. A fork starts at once, where a new interpreter would import for seconds."""
     context, results = multiprocessing.get_context("fork"), {}
     pipes = [context.Pipe(duplex=False) for _ in tasks]
-    workers = [
-        context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)
-    ]
+    workers = [context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)]
     try:
         for worker in workers:
             worker.start()
@@ -106,9 +98,7 @@ def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
                     if isinstance(results[i], Exception):
                         raise results[i]
                 elif workers[i].sentinel in ready:
-                    raise OSError(
-                        "a training process was killed, perhaps for lack of memory; go on with --resume"
-                    )
+                    raise OSError("a training process was killed, perhaps for lack of memory; go on with --resume")
     finally:
         for worker in filter(lambda worker: worker.pid, workers):
             worker.kill()

@@ -28,9 +28,7 @@ def test_imports_point_down(layer):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not getattr(node, "level", 0), file
-                for name in (
-                    [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
-                ):
+                for name in [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]:
                     package, folder, *_ = [*name.split("."), "app"]
                     assert package != "morpholens" or folder in allowed, f"{file} imports {name}"
 
@@ -45,12 +43,9 @@ def test_commands_without_a_model_load_no_heavy_library(inputs, command):
 
 
 def test_inflect_answers_every_row_in_order(trained, inputs, cli, tmp_path):
-    lemmas = [
-        line.split("\t")[0] for line in (inputs / "awkward.tsv").read_text(encoding="utf-8").splitlines()
-    ]
+    lemmas = [line.split("\t")[0] for line in (inputs / "awkward.tsv").read_text(encoding="utf-8").splitlines()]
     printed = [
-        line.split("\t")
-        for line in cli("inflect", trained(), "--input", inputs / "awkward.tsv").out.splitlines()
+        line.split("\t") for line in cli("inflect", trained(), "--input", inputs / "awkward.tsv").out.splitlines()
     ]
     assert printed[0] == ["lemma", "features", "prediction"]
     assert [row[0] for row in printed] == lemmas
@@ -63,12 +58,9 @@ def test_inflect_answers_every_row_in_order(trained, inputs, cli, tmp_path):
 def test_n_best_and_score_agree_and_other_columns_ride_along(trained, cli, tmp_path):
     (tmp_path / "in.csv").write_text("lemma,features,gloss\nbad,fem,bath\n")
     ranked = cli("inflect", trained(), "--input", tmp_path / "in.csv", "--n-best", 3).out
-    (tmp_path / "forms.tsv").write_text(
-        ranked.replace("prediction", "form").replace("log_probability", "beam")
-    )
+    (tmp_path / "forms.tsv").write_text(ranked.replace("prediction", "form").replace("log_probability", "beam"))
     header, *rows = (
-        line.split("\t")
-        for line in cli("score", trained(), "--input", tmp_path / "forms.tsv").out.splitlines()
+        line.split("\t") for line in cli("score", trained(), "--input", tmp_path / "forms.tsv").out.splitlines()
     )
     assert header == ["lemma", "features", "form", "log_probability", "rank", "beam", "gloss"]
     assert [float(row[3]) for row in rows] == pytest.approx([float(row[5]) for row in rows], abs=1e-3)
@@ -78,9 +70,7 @@ def test_n_best_and_score_agree_and_other_columns_ride_along(trained, cli, tmp_p
 def test_a_model_and_its_saved_predictions_evaluate_alike(trained, toy_file, cli, tmp_path):
     cli("inflect", trained(), "--input", toy_file, "--out", tmp_path / "out.tsv")
     model = cli("evaluate", trained(), toy_file, "--split", "all", "--by", "feature", "--json").json
-    file = cli(
-        "evaluate", tmp_path / "out.tsv", toy_file, "--by", "feature", "--language", "de", "--json"
-    ).json
+    file = cli("evaluate", tmp_path / "out.tsv", toy_file, "--by", "feature", "--language", "de", "--json").json
     assert model["groups"] == file["groups"]
     assert sum(group["total"] for group in model["groups"]) == model["total"] == 1000
     same = cli("compare", trained(), tmp_path / "out.tsv", toy_file, "--split", "all", "--json").json
@@ -118,9 +108,7 @@ def test_unseen_tags_in_a_public_test_split_are_counted(shared, cli, tmp_path):
 )
 def test_a_mistake_is_one_line_with_status_2(trained, inputs, cli, monkeypatch, tmp_path, command, message):
     monkeypatch.chdir(inputs)
-    result = cli(
-        *({"RUN": trained(), "OUT": tmp_path / "out"}.get(word, word) for word in command.split()), status=2
-    )
+    result = cli(*({"RUN": trained(), "OUT": tmp_path / "out"}.get(word, word) for word in command.split()), status=2)
     assert message in result.err
     assert (result.out, len(result.err.splitlines())) == ("", 1)
     assert not (tmp_path / "out").exists()

@@ -17,9 +17,7 @@ def test_german_nouns_are_real_and_split_by_lemma():
     assert rows[rows["lemma"] == "Haus"].values.tolist() == [["Haus", "NEUT", "Häuser"]]
     assert set(rows["features"]) == {"MASC", "FEM", "NEUT"}
     assert all(form[0].isalnum() for form in rows["form"])
-    assert (
-        sum(split["lemma"].nunique() for split in corpus.splits.values()) == rows["lemma"].nunique() > 70_000
-    )
+    assert sum(split["lemma"].nunique() for split in corpus.splits.values()) == rows["lemma"].nunique() > 70_000
 
 
 def test_dankers_table_1(cli, published):
@@ -36,10 +34,7 @@ def test_dankers_table_1(cli, published):
 @pytest.mark.parametrize(
     ("name", "file"),
     [(f"sigmorphon2016/{name}", f"{name}-task1-train") for name in LANGUAGES_2016.split()]
-    + [
-        (f"conll2017/{name}-{size}", f"{name}-train-{size}")
-        for name, size in [("german", "low"), ("russian", "high")]
-    ]
+    + [(f"conll2017/{name}-{size}", f"{name}-train-{size}") for name, size in [("german", "low"), ("russian", "high")]]
     + [(f"sigmorphon2023/{code}", f"{code}.trn") for code in ["deu", "eng", "fin", "jap", "rus", "swa"]],
 )
 def test_shared_tasks_keep_every_row_and_every_distinction(shared, name, file):
@@ -59,9 +54,7 @@ def test_downloads_are_checked_and_cached(tmp_path, monkeypatch):
     ):
         (served / path).parent.mkdir(parents=True)
         (served / path).write_text("".join(f"w{i}\tw{i}s\tN;PL\n\n" for i in range(10)))
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=served)
-    ) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setattr(builtin, "HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.delenv("MORPHOLENS_MIRROR")

@@ -17,11 +17,7 @@ def evaluate(tmp_path):
     def call(lines):
         (tmp_path / "gold.tsv").write_text("".join("\t".join(row) + "\n" for row in GOLD), encoding="utf-8")
         (tmp_path / "out.txt").write_text("".join(line + "\n" for line in lines), encoding="utf-8")
-        return (
-            morpholens.evaluate(tmp_path / "out.txt", tmp_path / "gold.tsv")
-            .iloc[0][["correct", "total"]]
-            .tolist()
-        )
+        return morpholens.evaluate(tmp_path / "out.txt", tmp_path / "gold.tsv").iloc[0][["correct", "total"]].tolist()
 
     return call
 

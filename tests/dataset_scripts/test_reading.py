@@ -64,9 +64,7 @@ def test_an_encoding_is_named_and_never_guessed(inputs):
 @pytest.mark.parametrize("suffix", ["tsv", "csv", "jsonl", "parquet", "xlsx"])
 def test_awkward_strings_survive_every_format(inputs, tmp_path, suffix):
     text = (inputs / "awkward.tsv").read_text(encoding="utf-8")
-    table = pd.DataFrame(
-        [line.split("\t") for line in text.splitlines()[1:]], columns=["lemma", "form", "features"]
-    )
+    table = pd.DataFrame([line.split("\t") for line in text.splitlines()[1:]], columns=["lemma", "form", "features"])
     table["gloss"], path = "a, b", tmp_path / f"rows.{suffix}"
     writers = {
         "csv": lambda: table.to_csv(path, index=False),
@@ -103,9 +101,7 @@ def test_columns_can_be_named(tmp_path):
     path = written(tmp_path, "Wort\tMehrzahl\tArtikel\nHund\tHunde\tder\nHaus\tHäuser\tn\n")
     rows = rows_of(path, columns="lemma=Wort,form=Mehrzahl,features=Artikel", language="de")
     assert rows == [NOUNS[0], NOUNS[2]]
-    assert rows_of(written(tmp_path, "went\tgo\tpast\n"), columns="form,lemma,features") == [
-        ["go", "PAST", "went"]
-    ]
+    assert rows_of(written(tmp_path, "went\tgo\tpast\n"), columns="form,lemma,features") == [["go", "PAST", "went"]]
 
 
 def test_a_word_that_is_a_column_name_is_no_header(tmp_path):
@@ -129,9 +125,7 @@ def test_a_folder_of_splits_gets_the_validation_rows_it_lacks(tmp_path):
 
 def test_one_file_is_split_by_lemma_whatever_its_order():
     rows = pd.DataFrame([(f"w{i}", cell, f"w{i}s") for i in range(50) for cell in "AB"], columns=ROW)
-    first, second = (
-        {name: set(s["lemma"]) for name, s in load_corpus(r).splits.items()} for r in (rows, rows[::-1])
-    )
+    first, second = ({name: set(s["lemma"]) for name, s in load_corpus(r).splits.items()} for r in (rows, rows[::-1]))
     assert first == second
     assert [len(lemmas) for lemmas in first.values()] == [40, 5, 5]
 
@@ -141,9 +135,7 @@ def cells(*features, language=None):
 
 
 def test_features_are_a_set():
-    assert set(cells("N;ACC;PL", "pl acc, n", "pos=N,case=ACC,num = PL", "N;N;ACC;PL;", language="de")) == {
-        "N;ACC;PL"
-    }
+    assert set(cells("N;ACC;PL", "pl acc, n", "pos=N,case=ACC,num = PL", "N;N;ACC;PL;", language="de")) == {"N;ACC;PL"}
     assert cells("subj=1,obj=2,t=PST", "subj=2,obj=1,t=PST") == ["PST;OBJ=2;SUBJ=1", "PST;OBJ=1;SUBJ=2"]
 
 

@@ -43,9 +43,22 @@ def test_the_evaluate_module():
 
 
 def test_german_classes():
-    pairs = (
-        "Lehrerin Lehrerinnen Bus Busse Apfel Äpfel Wald Wälder Boss Bosses Museum Museen Fuß Füsse".split()
-    )  # noqa: SIM905
+    pairs = [
+        "Lehrerin",
+        "Lehrerinnen",
+        "Bus",
+        "Busse",
+        "Apfel",
+        "Äpfel",
+        "Wald",
+        "Wälder",
+        "Boss",
+        "Bosses",
+        "Museum",
+        "Museen",
+        "Fuß",
+        "Füsse",
+    ]
     assert GERMAN.classify(pairs[::2], pairs[1::2]) == ["-(e)n", "-e", "zero", "-er", "-s", "other", "other"]
     assert language_scheme("de", ["MASC", "V;PST"]) is None
 
@@ -61,9 +74,7 @@ def test_classes_are_induced_within_a_cell():
     ]
     rows = [(a, "PST", b) for a, b in pairs] + [(a, "3SG", a + "s") for a, _ in pairs]
     scheme = induce_scheme(pd.DataFrame(rows, columns=["lemma", "features", "form"]))
-    found = scheme.classify(
-        ["spling"] * 4, ["splinged", "splang", "splings", "splings"], ["PST", "PST", "PST", "3SG"]
-    )
+    found = scheme.classify(["spling"] * 4, ["splinged", "splang", "splings", "splings"], ["PST", "PST", "PST", "3SG"])
     assert found == ["~ed", "~i~ > ~a~", "other", "~s"]
 
 
@@ -93,9 +104,7 @@ def test_the_interval_resamples_lemmas():
 
 
 def test_the_interval_resamples_seeds():
-    low, high = share_interval(
-        np.arange(5000), np.random.default_rng(0).random((5000, 4)) < [0.2, 0.4, 0.6, 0.8]
-    )
+    low, high = share_interval(np.arange(5000), np.random.default_rng(0).random((5000, 4)) < [0.2, 0.4, 0.6, 0.8])
     assert low < 0.35 < 0.65 < high
 
 
@@ -103,16 +112,12 @@ def test_the_interval_resamples_seeds():
 def test_mcnemar_is_the_binomial_test_and_the_test_by_lemma_with_one_row_each(first, second):
     expected = stats.binomtest(first, first + second).pvalue
     assert mcnemar(first, second) == pytest.approx(expected)
-    assert permutation_test(np.arange(first + second), np.repeat([-1, 1], [first, second])) == pytest.approx(
-        expected
-    )
+    assert permutation_test(np.arange(first + second), np.repeat([-1, 1], [first, second])) == pytest.approx(expected)
 
 
 @given(st.lists(st.lists(st.integers(-1, 1), min_size=1, max_size=6), min_size=2, max_size=8))
 def test_the_test_by_lemma_equals_scipys_exhaustive_one(by_lemma):
-    expected = stats.permutation_test(
-        ([sum(own) for own in by_lemma],), np.sum, permutation_type="samples"
-    ).pvalue
+    expected = stats.permutation_test(([sum(own) for own in by_lemma],), np.sum, permutation_type="samples").pvalue
     lemmas = [i for i, own in enumerate(by_lemma) for _ in own]
     assert permutation_test(lemmas, np.concatenate(by_lemma)) == pytest.approx(expected)
 

@@ -31,9 +31,9 @@ def test_a_run_is_pushed_privately_without_the_users_files_and_loads_by_id(train
     assert "notes.json" not in repo["files"]
     assert cli("inflect", "me/three", "bad", "FEM").out == cli("inflect", run, "bad", "FEM").out
     assert morpholens.load("me/three").source.kept_epochs() == [1, 2, 3, 4, 5]
-    assert morpholens.load("me/three", epoch=2).score(["bad"], "FEM", ["b"]) == morpholens.load(
-        run, epoch=2
-    ).score(["bad"], "FEM", ["b"])
+    assert morpholens.load("me/three", epoch=2).score(["bad"], "FEM", ["b"]) == morpholens.load(run, epoch=2).score(
+        ["bad"], "FEM", ["b"]
+    )
     assert "--overwrite" in cli("push", trained(), "me/three", status=2).err
     cli("push", trained(), "me/three", "--overwrite")
     assert morpholens.load("me/three").seeds == [1]

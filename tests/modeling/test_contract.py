@@ -44,9 +44,7 @@ def test_it_learns_the_toy_language(run, toy_file):
 
 def test_a_prediction_does_not_depend_on_its_batch(inflector):
     together = inflector.inflect(LEMMAS, CELLS)
-    assert together == [
-        inflector.inflect([lemma], [cell])[0] for lemma, cell in zip(LEMMAS, CELLS, strict=True)
-    ]
+    assert together == [inflector.inflect([lemma], [cell])[0] for lemma, cell in zip(LEMMAS, CELLS, strict=True)]
     assert together == inflector.inflect(LEMMAS[::-1], CELLS[::-1])[::-1]
     assert inflector.inflect([], []) == []
 
@@ -63,16 +61,12 @@ def test_n_best_is_distinct_led_by_inflect_and_scored_as_score_does(inflector):
         assert inflector.score([lemma] * len(forms), cell, forms) == pytest.approx(scores, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("beam", "use_cache", "side"), [(1, True, "right"), (5, True, "left"), (5, False, "right")]
-)
+@pytest.mark.parametrize(("beam", "use_cache", "side"), [(1, True, "right"), (5, True, "left"), (5, False, "right")])
 def test_generate_equals_inflect(run, inflector, beam, use_cache, side):
     model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(run), AutoTokenizer.from_pretrained(run)
     batch = tokenizer(LEMMAS, CELLS, padding=True, padding_side=side, return_tensors="pt")
     ids = model.generate(**batch, num_beams=beam, use_cache=use_cache)
-    assert tokenizer.batch_decode(ids, skip_special_tokens=True) == inflector.inflect(
-        LEMMAS, CELLS, beam=beam
-    )
+    assert tokenizer.batch_decode(ids, skip_special_tokens=True) == inflector.inflect(LEMMAS, CELLS, beam=beam)
 
 
 def test_the_pipeline_equals_inflect_and_saves_no_code(run, inflector, tmp_path):
@@ -92,9 +86,7 @@ def test_the_pipeline_equals_inflect_and_saves_no_code(run, inflector, tmp_path)
 def test_seq2seq_trainer_trains_and_generates(run, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(run)
     model = AutoModelForSeq2SeqLM.from_pretrained(run, dropout=0.1)
-    rows = [
-        tokenizer(lemma, cell, text_target=lemma + "mo") for lemma, cell in zip(LEMMAS, CELLS, strict=True)
-    ]
+    rows = [tokenizer(lemma, cell, text_target=lemma + "mo") for lemma, cell in zip(LEMMAS, CELLS, strict=True)]
     arguments = Seq2SeqTrainingArguments(
         tmp_path,
         max_steps=40,
@@ -104,9 +96,7 @@ def test_seq2seq_trainer_trains_and_generates(run, tmp_path):
         use_cpu=True,
         save_strategy="no",
     )
-    trainer = Seq2SeqTrainer(
-        model, arguments, DataCollatorForSeq2Seq(tokenizer, model), rows, rows, tokenizer
-    )
+    trainer = Seq2SeqTrainer(model, arguments, DataCollatorForSeq2Seq(tokenizer, model), rows, rows, tokenizer)
     before = trainer.evaluate()["eval_loss"]
     trainer.train()
     result = trainer.predict(rows)
@@ -119,9 +109,7 @@ def test_case_is_restored_and_unseen_letters_are_carried(inflector):
     (plain,) = inflector.inflect(["bad"], "MASC")
     assert inflector.inflect(["Bad", "BAD"], "MASC") == [plain.capitalize(), plain.upper()]
     for lemma, form in zip(ODD, inflector.inflect(ODD, "MASC"), strict=True):
-        assert {letter for letter in lemma if letter.lower()[0] not in inflector.symbols} <= set(
-            form.lower() + form
-        )
+        assert {letter for letter in lemma if letter.lower()[0] not in inflector.symbols} <= set(form.lower() + form)
     assert "ñ" not in inflector.raw().inflect(["bañ"], "MASC")[0]
     assert inflector.count_unseen(["bañ", "Bad"], ["MASC", "DU"]) == {
         "rows_with_unseen_tags": 1,
@@ -133,9 +121,7 @@ def test_case_is_restored_and_unseen_letters_are_carried(inflector):
 def test_mistakes_are_refused(inflector):
     with pytest.raises(InputError, match=r"'DU'.*FEM, MASC, NEUT"):
         inflector.inflect(["bad"], ["MASC;DU"])
-    assert inflector.inflect(["bad"], ["MASC;DU"], ignore_unseen_tags=True) == inflector.inflect(
-        ["bad"], ["gen=masc"]
-    )
+    assert inflector.inflect(["bad"], ["MASC;DU"], ignore_unseen_tags=True) == inflector.inflect(["bad"], ["gen=masc"])
     with pytest.raises(InputError, match=r"257.*256"):
         inflector.inflect(["a" * 257], "MASC")
     assert inflector.inflect(["ba" * 128], "MASC")[0]
@@ -158,11 +144,7 @@ def plain_beam_search(model, source, width):
     vocabulary, live, done = model.config.vocabulary, [(0.0, [BOS])], []
     for step in range(model.config.max_form_length + 1):
         last = step == model.config.max_form_length
-        tokens = (
-            [EOS]
-            if last
-            else [t for t in range(len(vocabulary.tokens)) if t not in vocabulary.never_generated]
-        )
+        tokens = [EOS] if last else [t for t in range(len(vocabulary.tokens)) if t not in vocabulary.never_generated]
         grown = []
         for score, ids in live:
             scores = (

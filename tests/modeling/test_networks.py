@@ -26,9 +26,7 @@ def reference_lstm(model, source, tokens, _):
         state = tuple(torch.cat([part[0::2], part[1::2]], -1) for part in state)
     output, logits = torch.zeros_like(state[0][0]), []
     for x in (model.target_embedding if attends else model.embedding)(tokens):
-        (output,), state = model.decoder(
-            (torch.cat([x, output], -1) if model.config.input_feeding else x)[None], state
-        )
+        (output,), state = model.decoder((torch.cat([x, output], -1) if model.config.input_feeding else x)[None], state)
         if attends:
             weights = (model.attention(annotations) * output).sum(-1, keepdim=True).softmax(0)
             output = model.combine(torch.cat([(weights * annotations).sum(0), output], -1)).tanh()
@@ -103,9 +101,7 @@ def test_the_fused_decoder_equals_the_plain_one_under_dropout():
     for kernels in (True, False):
         weights = stacked([model])
         encoding = model.network_class(model.config, weights).encode(source)
-        logits, _ = model.network_class(model.config, weights, Recorded(masks), kernels).decode(
-            tokens, encoding
-        )
+        logits, _ = model.network_class(model.config, weights, Recorded(masks), kernels).decode(tokens, encoding)
         results.append((logits, torch.autograd.grad(logits.square().sum(), list(model.parameters()))))
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 

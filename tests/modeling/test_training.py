@@ -125,10 +125,7 @@ def test_forked_processes_add_up_and_report_failures():
             totals.append(tensor[3].item())
         return totals
 
-    assert (
-        run_forked([lambda rank=rank: member(rank) for rank in range(3)])
-        == [[6 * step for step in range(200)]] * 3
-    )
+    assert run_forked([lambda rank=rank: member(rank) for rank in range(3)]) == [[6 * step for step in range(200)]] * 3
     with pytest.raises(OSError, match="killed"):
         run_forked([lambda: member(0), lambda: os._exit(9)])
 
@@ -137,9 +134,7 @@ def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy
     run = trained(seeds=3, epochs=5, keep_epochs=True)
     ensemble, members = morpholens.load(run), [morpholens.load(run / f"seed-{k}") for k in (1, 2, 3)]
     lemmas, cells = ROWS["lemma"].tolist()[:60], ROWS["features"].tolist()[:60]
-    assert list(ensemble.inflect_by_seed(lemmas, cells).values()) == [
-        m.inflect(lemmas, cells) for m in members
-    ]
+    assert list(ensemble.inflect_by_seed(lemmas, cells).values()) == [m.inflect(lemmas, cells) for m in members]
     ranked = ensemble.n_best(lemmas, cells)
     forms = ensemble.inflect(lemmas, cells)
     assert forms == [own[0].form for own in ranked]
@@ -222,9 +217,7 @@ def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, ranks
         victim.send_signal(signal.SIGKILL)
     process.wait()
     assert "--resume" in cli("inflect", tmp_path / "killed", "bad", "MASC", status=2).err
-    resumed = subprocess.run(
-        command("killed", "--resume"), capture_output=True, text=True, check=True, env=environment
-    )
+    resumed = subprocess.run(command("killed", "--resume"), capture_output=True, text=True, check=True, env=environment)
     assert resumed.stderr.count(", epoch ") < whole.stderr.count(", epoch ")
     assert weights_of(tmp_path / "killed") == weights_of(tmp_path / "whole")
     assert not (tmp_path / "killed/.resume").exists()

@@ -1,0 +1,114 @@
+"""The report's sections on baselines and behavioural tests."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from morpholens.cards import figures
+from morpholens.cards.report import Figure, Section, Table
+from morpholens.cards.text import percent
+from morpholens.error_analysis.classes import OTHER
+
+Tables = Mapping[str, pd.DataFrame]
+MAX_CLASSES, MAX_TREE_ROWS = 6, 120
+
+
+def baselines(accuracy: pd.DataFrame, tree: pd.DataFrame) -> Section:
+    cut = f" Only the first {MAX_TREE_ROWS} of its {len(tree)} nodes are drawn." if len(tree) > MAX_TREE_ROWS else ""
+    return Section("baselines", "Beside rule learners", [
+        f"{percent(accuracy.attrs['related_share'])} of the test lemmas have a relative: they end in a training lemma "
+        "with the same features, as a compound ends in its head. Such rows can be answered from memory.",
+        Figure(figures.bars(accuracy, "system", "accuracy"), "Test accuracy, with 95% intervals over lemmas and seeds."),
+        Table(accuracy, "analogy copies the nearest ending, atp follows the Tolerance Principle, and majority takes the "
+                        "commonest class for the features and last two letters."),
+        Figure(figures.tree(tree.head(MAX_TREE_ROWS)), f"The tree that atp grew. Each question's answers stand below it.{cut}"),
+    ])  # fmt: skip
+
+
+def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
+    curves, shares = tables["learning_curves"], tables["overgeneralisation"]
+    shown = [name for name in classes if name != OTHER and name in set(curves["gold_class"])][:MAX_CLASSES]
+    curves = curves[curves["gold_class"].isin(shown)].rename(columns={"gold_class": "class"})
+    whole, split = curves[curves["final"] == "any"], curves[curves["final"] != "any"]
+    wrong = shares[
+        shares["gold_class"].isin(shown) & shares["class"].isin(shown) & (shares["class"] != shares["gold_class"])
+    ]
+    blocks = [
+        Figure(figures.curves(whole, "epoch", "accuracy", by="class", order=classes),
+               "Whole-word accuracy on a sample of each class's training words. A band spans the seeds."),
+        Figure(figures.curves(split, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class"),
+               "The same, by the lemma's final letter."),
+        Figure(figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class"),
+               "Overgeneralisation: the share of each panel's training words that get another class."),
+    ]  # fmt: skip
+    return Section("classes-over-training", "Classes over training", blocks[: 3 if len(wrong) else 2 if shown else 0])
+
+
+def wug(tables: Tables, classes: Sequence[str]) -> Section:
+    shares, rows = tables["shares"], tables["rows"]
+    shares = shares.assign(
+        condition=(shares["compound"].where(shares["compound"] != "", shares["features"]) + " " + shares["group"])
+    )
+    plain, compounds = shares[shares["compound"] == ""], shares[shares["compound"] != ""]
+    words = ", ".join(rows.loc[rows["compound"] == "", "lemma"].unique()[:30])
+    blocks: list[Any] = [
+        f"The model inflects words that do not exist: {words}.",
+        Figure(figures.stacked(plain, "condition", classes), "The classes of its answers, over all seeds."),
+        Table(
+            plain[plain["share"] > 0][["condition", "class", "share", "interval"]],
+            "Intervals resample words and seeds.",
+            folded=True,
+        ),
+    ]
+    if len(compounds):
+        blocks.append(
+            Figure(figures.stacked(compounds, "condition", classes), "The same words as the heads of compounds.")
+        )
+    if "wug_by_epoch" in tables:
+        chart = figures.curves(tables["wug_by_epoch"], "epoch", "share", by="class", order=classes, panels="features")
+        blocks.append(Figure(chart, "The answers over training."))
+    if tables["group_effect"]["p_value"].notna().any():
+        blocks.append(
+            Table(
+                tables["group_effect"],
+                "Paired t-tests over seeds, uncorrected for their number.",
+                folded=True,
+            )
+        )
+    if len(tables["speakers"]):
+        caption = (
+            "Correlation with speakers, with 95% intervals over words and seeds. Most of r comes from class frequencies, "
+            "as `features only` shows; r within counts only what depends on the word."
+        )
+        blocks.append(Table(tables["speakers"], caption))
+    return Section("wug", "Wug test", blocks)
+
+
+def enforced(tables: Tables, classes: Sequence[str]) -> Section:
+    blocks: list[Any] = []
+    if "enforced_features" in tables:
+        shares = tables["enforced_features"].groupby(["enforced", "when", "class"], as_index=False)["share"].mean()
+        shares = shares.assign(condition=shares["when"] + " " + shares["enforced"]).sort_values(
+            ["enforced", "when"], ascending=[True, False]
+        )
+        caption = "Predicted classes of validation words before and after they are given a feature that they lack."
+        blocks.append(Figure(figures.stacked(shares, "condition", classes), caption))
+    if "enforced_length" in tables:
+        effects = tables["enforced_length"]
+        found = effects.loc[effects.get("shortcut", pd.Series(False, effects.index)).eq(True), "class"].unique()
+        rules = {"ending_share": "ending alone", "strict_share": "strict", "intact_share": "intact stems"}
+        long = (
+            effects.rename(columns=rules)
+            .replace({"added": {"": "none"}})
+            .melt(["class", "added"], list(rules.values()), "rule", "share")
+        )
+        long = long[long["class"].isin(classes[:MAX_CLASSES])]
+        blocks += [
+            f"On intact stems, lengthening costs {', '.join(found)} more than the other classes: a length shortcut."
+            if len(found) else "On intact stems, lengthening costs no class more than the others: no length shortcut shows.",
+            Figure(figures.steps(long, "added", "share", by="rule", order=list(rules.values()), panels="class"),
+                   "How often words keep their class when material is added. The gap between the lines is failure to copy."),
+            Table(effects, "The difference is over words whose stem is copied both times; the control is the other classes'.", folded=True),
+        ]  # fmt: skip
+    return Section("enforced", "Enforced features and length", blocks)

@@ -1,0 +1,190 @@
+"""`wug`: the behavioural tests of Dankers et al. 2021, section 3, for any inflector."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from morpholens.dataset_scripts.builtin import dankers_sources
+from morpholens.dataset_scripts.corpus import Corpus, Data, Reading
+from morpholens.error_analysis.classes import ClassScheme, in_cell
+from morpholens.error_analysis.significance import share_interval
+from morpholens.experiments.systems import data_for, reading_of, scheme_for
+from morpholens.languages import get_language
+from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description
+from morpholens.modeling.inflector import Inflector
+from morpholens.modeling.loading import Model, load
+from morpholens.modeling.rule_learners import RULE_LEARNERS
+from morpholens.probes import behaviour, nonce_words
+from morpholens.probes.nonce_words import NonceWords
+from morpholens.probes.wug import group_effect, human_likeness, wug_shares
+
+Tables = dict[str, pd.DataFrame]
+MAX_EPOCHS, MAX_SWAPPED = 25, 10_000
+
+
+def wug(
+    model: Model,
+    data: Data = None,
+    *,
+    input: str | Path | None = None,
+    cell: str | None = None,
+    classes: str | Path | None = None,
+    swap: Sequence[str] = (),
+    lengthen: Sequence[str] = (),
+    epoch: int | None = None,
+    vectors: str | None = None,
+    **reading: Unpack[Reading],
+) -> pd.DataFrame:
+    """Each seed's form and class for each nonce word. `attrs` holds the summaries, as lists of rows.
+
+    The words are `input`'s, else the language's, else invented from the data. With `data`, `swap` or
+    `lengthen`, validation words also have a feature swapped and material added; German has defaults for both.
+    """
+    inflector, reading = load(model, epoch=epoch, vectors=vectors), reading_of({**reading})
+    description, scheme = inflector.description, inflector.description.scheme
+    corpus = None
+    if (
+        data is not None
+        or swap
+        or lengthen
+        or classes
+        or not scheme
+        or not (input or nonce_words.built_in(description, scheme))
+    ):
+        corpus = data_for(inflector, data, reading | {"columns": None} if input else reading)
+        scheme = scheme_for(inflector, corpus, {"cell": cell, "classes": classes})
+    if input:
+        words = nonce_words.from_file(
+            Path(input), description, scheme, cell, columns=reading["columns"], encoding=reading["encoding"]
+        )
+    else:
+        words = default_words(description, corpus, scheme, cell)
+    rivals = baselines(corpus, scheme) if corpus and words.productions is not None else {}
+    tables = wug_tables(inflector, words, scheme, rivals)
+    if corpus:
+        tables |= real_word_tables(inflector, corpus, scheme, cell, swap, lengthen, defaults=data is not None)
+    rows = tables.pop("rows")
+    rows.attrs = {name: table.to_dict("records") for name, table in tables.items()}
+    rows.attrs |= inflector.count_unseen(words.items["lemma"], words.items["features"])
+    return rows
+
+
+def default_words(
+    description: Description, corpus: Corpus | None, scheme: ClassScheme, cell: str | None = None
+) -> NonceWords:
+    if words := nonce_words.built_in(description, scheme):
+        return replace(words, items=in_cell(words.items, cell, description.language))
+    assert corpus
+    everything = corpus.split("all")
+    lexicon = {*everything["lemma"].tolist(), *everything["form"].tolist()}
+    return nonce_words.generated(
+        in_cell(corpus.split("train"), cell, corpus.language), lexicon, scheme, corpus.language
+    )
+
+
+def baselines(corpus: Corpus, scheme: ClassScheme) -> dict[str, Inflector]:
+    """The rule learners, trained on the corpus."""
+    description, rows = Description.of_training("", corpus, scheme, {}), corpus.split("train")
+
+    def fit(name: str, **options: str) -> Inflector:
+        return RULE_LEARNERS[name].fit(replace(description, model_type=MODEL_TYPE_PREFIX + name), rows, **options)
+
+    return {name: fit(name) for name in RULE_LEARNERS} | {"features only": fit("majority", by="features")}
+
+
+def wug_tables(inflector: Inflector, words: NonceWords, scheme: ClassScheme, rivals: Mapping[str, Inflector]) -> Tables:
+    rows = behaviour.predict_classes(inflector, words.items, scheme)
+    return {
+        "rows": rows,
+        "shares": wug_shares(rows, scheme),
+        "group_effect": group_effect(rows, scheme),
+        "speakers": human_likeness({**rivals, inflector.description.architecture: inflector}, words, scheme),
+    }
+
+
+def real_word_tables(
+    inflector: Inflector,
+    corpus: Corpus,
+    scheme: ClassScheme,
+    cell: str | None = None,
+    swap: Sequence[str] = (),
+    lengthen: Sequence[str] = (),
+    *,
+    defaults: bool = True,
+) -> Tables:
+    """Enforced features and enforced length, on validation words."""
+    if defaults and nonce_words.built_in(inflector.description, scheme):
+        known = get_language(corpus.language).wug
+        swap, lengthen = swap or known["swap"], lengthen or known["lengthen"]
+    tables: Tables = {}
+    if not (swap or lengthen):
+        return tables
+    rows = in_cell(corpus.split("validation"), cell, corpus.language)
+    if swap:
+        sample = rows.sample(min(len(rows), MAX_SWAPPED), random_state=0)
+        tables["enforced_features"] = behaviour.enforced_shares(
+            behaviour.enforce_feature(inflector, sample, scheme, swap), scheme
+        )
+    if lengthen and len(sample := _length_sample(corpus, rows, scheme)):
+        tables["enforced_length"] = behaviour.length_effects(
+            behaviour.enforce_length(inflector, sample, scheme, lengthen)
+        )
+    return tables
+
+
+def _length_sample(corpus: Corpus, rows: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
+    """On the paper's data, the -s nouns are the paper's own 102."""
+    sample = behaviour.length_sample(rows, scheme, corpus.language)
+    if corpus.name != "dankers2021" or "-s" not in scheme.classes:
+        return sample
+    theirs = behaviour.with_gold_class(dankers_sources("s_length.src").merge(rows), scheme, corpus.language)
+    return pd.concat([sample[sample["gold_class"] != "-s"], theirs[theirs["gold_class"] == "-s"]])
+
+
+def training_tables(inflector: Inflector, corpus: Corpus, scheme: ClassScheme, words: NonceWords | None) -> Tables:
+    """Learning curves, overgeneralisation and the wug test over the kept epochs, if there are any."""
+    epochs = inflector.source.kept_epochs() if inflector.source else []
+    if len(epochs) < 2:
+        return {}
+    epochs = epochs[::-1][:: -(-len(epochs) // MAX_EPOCHS)][::-1]
+
+    def at_epoch(epoch: int) -> Inflector:
+        kept = inflector.source.at_epoch(epoch)
+        return kept if inflector.repairs else kept.raw()
+
+    predictions = behaviour.over_training(at_epoch, epochs, corpus.split("train"), scheme, corpus.language)
+    tables = {
+        "learning_curves": behaviour.learning_curves(predictions),
+        "overgeneralisation": behaviour.overgeneralisation(predictions, scheme),
+    }
+    if words:
+        plain = words.items[words.items["compound"] == ""]
+        rows = pd.concat(
+            [behaviour.predict_classes(at_epoch(e), plain, scheme).assign(epoch=e) for e in epochs],
+            ignore_index=True,
+        )
+        tables["wug_by_epoch"] = behaviour.class_shares(rows, ["seed", "epoch", "features"], scheme)
+    return tables
+
+
+def accuracy_by_relatives(
+    inflectors: Mapping[str, Inflector], rows: pd.DataFrame, training: pd.DataFrame
+) -> pd.DataFrame:
+    """Each system's accuracy, as the mean of its seeds: on all rows, and on those with and without a relative."""
+    related, records = pd.Series(behaviour.has_relative(rows, training)).to_numpy(), []
+    for name, inflector in inflectors.items():
+        by_seed = pd.DataFrame(inflector.inflect_by_seed(rows["lemma"].tolist(), rows["features"].tolist()))
+        right = by_seed.to_numpy() == rows[["form"]].to_numpy()
+        record = {
+            "system": name,
+            "accuracy": right.mean(),
+            "interval": list(share_interval(rows["lemma"], right)),
+        }
+        parts = {"with_relative_accuracy": right[related], "without_relative_accuracy": right[~related]}
+        records.append(record | {column: part.mean() for column, part in parts.items() if len(part)})
+    table = pd.DataFrame(records)
+    table.attrs["related_share"] = float(related.mean())
+    return table

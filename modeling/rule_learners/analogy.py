@@ -1,0 +1,72 @@
+"""Inflects a word as the training words with the same features and the longest shared ending are."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from functools import cache, lru_cache
+from typing import Any
+
+from morpholens.modeling.description import Description
+from morpholens.modeling.rule_learners.learner import (
+    Example,
+    Rule,
+    RuleLearner,
+    anchored_rule,
+    as_rule,
+    transfer,
+)
+
+KEPT_RULES = 50
+LAST_CHARACTER = "\U0010ffff"
+
+
+class Analogy(RuleLearner):
+    """Each longer ending's rule counts are smoothed with one count's worth of the shorter ending's.
+
+    So the commonest rule of the longest ending wins, and shorter endings break its ties.
+    """
+
+    def __init__(self, description: Description, content: dict[str, Any]) -> None:
+        super().__init__(description, content)
+        self.rules = list(map(as_rule, content["rules"]))
+        self.shares, self.nearest_cell = lru_cache(1 << 14)(self._shares), cache(self._nearest_cell)
+
+    @classmethod
+    def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
+        """Each cell's lemmas are spelt backwards and sorted, so that those with one ending lie together."""
+        rules: dict[Rule, int] = {}
+        cells: dict[str, dict[str, list]] = defaultdict(lambda: {"backwards": [], "rules": []})
+        for lemma, cell, form in sorted(examples, key=lambda example: example[0][::-1]):
+            cells[cell]["backwards"].append(lemma[::-1])
+            cells[cell]["rules"].append(rules.setdefault(anchored_rule(lemma, form), len(rules)))
+        return {"rules": list(rules), "cells": dict(cells)}
+
+    def weights(self, lemma: str, cell: str) -> dict[str, float]:
+        cell, backwards = self.nearest_cell(cell), lemma[::-1]
+        words = self.content["cells"][cell]["backwards"]
+        at = bisect_left(words, backwards)
+        neighbours = words[max(0, at - 1) : at + 1]
+        while not any(word.startswith(backwards) for word in neighbours):
+            backwards = backwards[:-1]
+        forms: dict[str, float] = {}
+        for rule, share in self.shares(cell, backwards):
+            if form := transfer(self.rules[rule], lemma):
+                forms[form] = forms.get(form, 0) + share
+        return forms
+
+    def _shares(self, cell: str, backwards: str) -> list[tuple[int, float]]:
+        stored = self.content["cells"][cell]
+        start, end = (bisect_left(stored["backwards"], backwards + last) for last in ("", LAST_CHARACTER))
+        shorter = self.shares(cell, backwards[:-1]) if backwards else []
+        if backwards and end - start == self._count(cell, backwards[:-1]):
+            return shorter  # The same words again are no new evidence.
+        counts: Counter[int] = Counter(stored["rules"][start:end])
+        counts.update(dict(shorter))
+        return [(rule, count / (end - start + 1)) for rule, count in counts.most_common(KEPT_RULES)]
+
+    def _count(self, cell: str, backwards: str) -> int:
+        words = self.content["cells"][cell]["backwards"]
+        return bisect_left(words, backwards + LAST_CHARACTER) - bisect_left(words, backwards)
+
+    def _nearest_cell(self, cell: str) -> str:
+        cells, tags = self.content["cells"], set(cell.split(";"))
+        return min(cells, key=lambda own: (len(tags ^ set(own.split(";"))), -len(cells[own]["rules"])))

@@ -1,0 +1,95 @@
+"""What rule learners share: edit rules that carry over to other words, and probabilities from their counts."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from morpholens.dataset_scripts.files import write_json
+from morpholens.error_analysis.edits import edit_rule
+from morpholens.modeling.description import Description
+from morpholens.modeling.inflector import Candidate, Inflector, Query, make_queries
+from morpholens.modeling.run_folder import RULES
+
+UNFORESEEN = 1e-3  # The probability that is kept for forms which no rule gives.
+Rule = tuple[tuple[int | None, str, str], ...]  # Each edit's distance from the word's end (None at its start).
+Example = tuple[str, str, str]  # Lemma, the tags as one string, form.
+
+
+def anchored_rule(lemma: str, form: str) -> Rule:
+    return tuple(
+        (None if e.place == "prefix" else len(lemma) - e.start, e.deleted, e.inserted) for e in edit_rule(lemma, form)
+    )
+
+
+def as_rule(stored: Sequence[Sequence[Any]]) -> Rule:
+    return tuple((distance, deleted, inserted) for distance, deleted, inserted in stored)
+
+
+def transfer(rule: Rule, lemma: str) -> str | None:
+    """`rule` applied to another lemma, or None if that lacks the letters to delete."""
+    form, end = "", 0
+    for distance, deleted, inserted in rule:
+        start = 0 if distance is None else len(lemma) - distance
+        if start < end or not lemma.startswith(deleted, start):
+            return None
+        form, end = form + lemma[end:start] + inserted, start + len(deleted)
+    return form + lemma[end:] or None
+
+
+def cell_of(query: Query) -> str:
+    return ";".join(query.tags)
+
+
+class RuleLearner(Inflector):
+    """`content` is what it learnt, as JSON. `options` are the defaults of its config."""
+
+    options: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, description: Description, content: dict[str, Any]) -> None:
+        self.description, self.content, self.seeds = description, content, [1]
+
+    @classmethod
+    def fit(cls, description: Description, rows: pd.DataFrame, **options: Any) -> Self:
+        queries = make_queries(description, rows["lemma"].tolist(), rows["features"].tolist())
+        examples = [
+            (query.lemma, cell_of(query), form) for query, form in zip(queries, rows["form"].tolist(), strict=True)
+        ]
+        description = replace(description, holds_training_words=True)  # A suppletive rule is a word, too.
+        return cls(description, cls.learn(examples, description, **cls.options | options))
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
+        """The content."""
+
+    @abstractmethod
+    def weights(self, lemma: str, cell: str) -> dict[str, float]:
+        """The forms that its rules give, in proportion to their probability. A tie goes to the first."""
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / RULES, self.content, indent=None)
+        write_json(folder / "config.json", self.description.to_config())
+
+    def probabilities(self, query: Query) -> dict[str, float]:
+        weights = self.weights(query.lemma, cell_of(query)) or {query.lemma: 1.0}
+        scale = (1 - UNFORESEEN) / sum(weights.values())
+        return {form: max(weight * scale, 1e-300) for form, weight in weights.items()}
+
+    def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
+        ranked = (sorted(self.probabilities(query).items(), key=lambda item: -item[1])[:n] for query in queries)
+        return [[[Candidate(form, math.log(p)) for form, p in own] for own in ranked]]
+
+    def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
+        per_letter = math.log(len(self.symbols) + 2)  # An unforeseen form is spelt at random.
+        known = (self.probabilities(query).get(form) for query, form in zip(queries, forms, strict=True))
+        scores = [
+            math.log(p) if p else math.log(UNFORESEEN) - per_letter * (len(form) + 1)
+            for p, form in zip(known, forms, strict=True)
+        ]
+        return np.array([scores])

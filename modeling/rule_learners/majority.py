@@ -1,0 +1,68 @@
+"""The majority baselines of Dankers et al. 2021, Table 3."""
+
+from collections import Counter, defaultdict
+from typing import Any, ClassVar
+
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.modeling.description import Description
+from morpholens.modeling.rule_learners.learner import (
+    Example,
+    Rule,
+    RuleLearner,
+    anchored_rule,
+    as_rule,
+    transfer,
+)
+
+KEYS = ("features", "letters", "both")
+RULES_PER_CLASS = 5
+ANY = "*"
+
+
+def _key(lemma: str, cell: str, by: str, letters: int) -> str:
+    return f"{cell if by != 'letters' else ''}\t{lemma[-letters:] if by != 'features' else ''}"
+
+
+class Majority(RuleLearner):
+    """Takes the commonest class of the rows with the same key, and that class's commonest rule that applies."""
+
+    options: ClassVar[dict[str, Any]] = {"by": "both", "letters": 2}
+
+    @classmethod
+    def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
+        if options["by"] not in KEYS or options["letters"] < 1:
+            raise InputError(f"--majority-by must be one of {', '.join(KEYS)}, and --final-letters at least 1")
+        assert description.scheme
+        lemmas, cells, forms = zip(*examples, strict=True)
+        counts: dict[str, dict[str, Counter[Rule]]] = defaultdict(lambda: defaultdict(Counter))
+        for lemma, cell, form, name in zip(
+            lemmas, cells, forms, description.scheme.classify(lemmas, forms), strict=True
+        ):
+            rule = anchored_rule(lemma, form)
+            for key in (_key(lemma, cell, **options), cell, ANY):
+                counts[key][name][rule] += 1
+        keys = {
+            key: [
+                (rules.total(), [rule for rule, _ in rules.most_common(RULES_PER_CLASS)]) for rules in classes.values()
+            ]
+            for key, classes in counts.items()
+        }
+        return {"options": options, "keys": keys}
+
+    def weights(self, lemma: str, cell: str) -> dict[str, float]:
+        """An unseen key falls back on all rows, or on its cell's where cells have classes of their own."""
+        options, keys = self.content["options"], self.content["keys"]
+        by_cell = options["by"] != "letters" and self.has_cell_classes
+        fallback = keys.get(cell, keys[ANY]) if by_cell else keys[ANY]
+        forms: dict[str, float] = {}
+        for classes, unseen in ((keys.get(_key(lemma, cell, **options), []), False), (fallback, True)):
+            total = sum(count for count, _ in classes)
+            for count, rules in classes:
+                if form := next(filter(None, (transfer(as_rule(rule), lemma) for rule in rules)), None):
+                    forms.setdefault(form, count / (total + 1) if unseen else count)
+        return forms
+
+    @property
+    def has_cell_classes(self) -> bool:
+        patterns = (self.description.class_scheme or {}).get("patterns")
+        return not patterns or patterns[0][3] is not None
