@@ -9,8 +9,11 @@ from .experiments.evaluation import compare as compare
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.inflecting import inflect as inflect
 from .experiments.inflecting import score as score
+from .experiments.probe_tests import intervene as intervene
+from .experiments.probe_tests import probe as probe
 from .experiments.publishing import push as push
 from .experiments.reproduction import reproduce as reproduce
 from .experiments.studies import study as study
 from .experiments.training import train as train
 from .modeling.loading import load as load
+from .probes.activations import activations as activations

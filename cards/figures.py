@@ -124,3 +124,40 @@ def tree(nodes: pd.DataFrame) -> Any:
         color=alt.condition("datum.is_leaf", alt.value(COLOURS[0]), alt.value("black")),
     )
     return (edges.encode(x2="x:Q") + edges.encode(y2="top:Q") + text).configure_view(stroke=None)
+
+
+def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Any:
+    order = table[x].unique().tolist()
+    base = alt.Chart(_data(table), width=280, height=240).encode(
+        x=alt.X(f"{x}:O", sort=order, axis=alt.Axis(labelAngle=0)),
+        y=alt.Y(f"{y}:O", sort=order, title=y.replace("_", " ")),
+    )
+    cells = base.mark_rect().encode(
+        color=alt.Color(f"{share}:Q", scale=alt.Scale(range=["white", COLOURS[5]]), legend=None)
+    )
+    return cells + base.mark_text().encode(text=alt.Text(f"{share}:Q", format=".0%"))
+
+
+def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.DataFrame) -> Any:
+    """The same `x` and `y` once for each colouring. `everything` fixes the colours across rows."""
+
+    def panel(field: str) -> Any:
+        is_number = pd.api.types.is_numeric_dtype(points[field])
+        colours = (
+            alt.Color(f"{field}:Q", scale=alt.Scale(scheme="viridis"))
+            if is_number
+            else colour(field, sorted(set(everything[field])), points)
+        )
+        return (
+            alt.Chart(width=200, height=200)
+            .mark_circle(size=22)
+            .encode(
+                x=alt.X("x:Q", axis=None),
+                y=alt.Y("y:Q", axis=None),
+                color=colours.legend(orient="bottom", title=field.replace("_", " "), columns=4, gradientLength=150),
+                opacity=alt.condition("datum.marked", alt.value(1), alt.value(0.3)),
+                description="lemma:N",
+            )
+        )
+
+    return alt.hconcat(*map(panel, colourings), data=_data(points)).resolve_scale(color="independent")

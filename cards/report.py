@@ -18,6 +18,7 @@ class Figure:
 
     chart: Any
     caption: str
+    folded: bool = False
     kind = "figure"
 
     @property

@@ -53,6 +53,20 @@ def wide_shares(rows: list[dict[str, Any]], by: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows).pivot_table("share", by, "class", sort=False).map(percent).reset_index()
 
 
+def probe_summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """Mean macro F1 with a column for each step."""
+    own = rows[rows["train_step"] == rows["step"]]
+    by = ["epoch"] * (own.groupby("seed")["epoch"].nunique().max() > 1) + ["task", "component"]
+    wide = own.pivot_table("macro_f1", by, "step", sort=False).map(percent, na_action="ignore")
+    return wide.add_prefix("step ").reset_index()
+
+
+def intervention_summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """Means over seeds."""
+    means = rows.drop(columns=["seed", "epoch"]).groupby(["direction", "class"], sort=False, as_index=False).mean()
+    return means.assign(words=means["words"].round().astype(int))
+
+
 def errors_summary(count: int, facts: dict[str, Any]) -> str:
     seeds = f", over {facts['pooled_seeds']} seeds" if facts["pooled_seeds"] > 1 else ""
     untested = (

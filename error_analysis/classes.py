@@ -50,6 +50,11 @@ class ClassScheme:
     def classes(self) -> list[str]:
         return list(dict.fromkeys([*(p.name for p in self.patterns if p.name != OTHER), OTHER]))
 
+    @cached_property
+    def is_induced(self) -> bool:
+        """Whether each cell has classes of its own."""
+        return not self.patterns or self.patterns[0].cell is not None
+
     def fold(self, word: str) -> str:
         return strip_diacritics(word.lower()) if self.ignore_diacritics else word.lower()
 

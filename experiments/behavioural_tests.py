@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from morpholens.dataset_scripts.builtin import dankers_sources
 from morpholens.dataset_scripts.corpus import Corpus, Data, Reading
 from morpholens.error_analysis.classes import ClassScheme, in_cell
 from morpholens.error_analysis.significance import share_interval
+from morpholens.experiments.results import Tables, check_out, deliver
 from morpholens.experiments.systems import data_for, reading_of, scheme_for
 from morpholens.languages import get_language
 from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description
@@ -21,7 +22,6 @@ from morpholens.probes import behaviour, nonce_words
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.wug import group_effect, human_likeness, wug_shares
 
-Tables = dict[str, pd.DataFrame]
 MAX_EPOCHS, MAX_SWAPPED = 25, 10_000
 
 
@@ -36,6 +36,8 @@ def wug(
     lengthen: Sequence[str] = (),
     epoch: int | None = None,
     vectors: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
     **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Each seed's form and class for each nonce word. `attrs` holds the summaries, as lists of rows.
@@ -43,6 +45,7 @@ def wug(
     The words are `input`'s, else the language's, else invented from the data. With `data`, `swap` or
     `lengthen`, validation words also have a feature swapped and material added; German has defaults for both.
     """
+    check_out(out, overwrite)
     inflector, reading = load(model, epoch=epoch, vectors=vectors), reading_of({**reading})
     description, scheme = inflector.description, inflector.description.scheme
     corpus = None
@@ -66,10 +69,14 @@ def wug(
     tables = wug_tables(inflector, words, scheme, rivals)
     if corpus:
         tables |= real_word_tables(inflector, corpus, scheme, cell, swap, lengthen, defaults=data is not None)
-    rows = tables.pop("rows")
-    rows.attrs = {name: table.to_dict("records") for name, table in tables.items()}
-    rows.attrs |= inflector.count_unseen(words.items["lemma"], words.items["features"])
-    return rows
+    unseen = inflector.count_unseen(words.items["lemma"], words.items["features"])
+
+    def section() -> Any:
+        from morpholens.cards import behaviour_sections
+
+        return behaviour_sections.wug(tables, scheme.classes)
+
+    return deliver({**tables, **unseen}, out, section)
 
 
 def default_words(

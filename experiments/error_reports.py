@@ -7,9 +7,8 @@ from typing import Any, Unpack
 import pandas as pd
 
 from morpholens.dataset_scripts.corpus import Data, load_corpus
-from morpholens.dataset_scripts.files import refuse_existing
-from morpholens.dataset_scripts.tables import write_table
 from morpholens.error_analysis.errors import ErrorAnalysis
+from morpholens.experiments.results import check_out, deliver
 from morpholens.experiments.systems import Predictions, Scoring, System, predictions_of
 
 
@@ -27,8 +26,7 @@ def errors(
     Several seeds are analysed one by one, and pooled. `paradigms` adds known forms as evidence. `out` is
     saved as a page if it ends in .html, and otherwise as a table.
     """
-    if out is not None:
-        refuse_existing(out := Path(out), overwrite)
+    check_out(out, overwrite)
     predictions = predictions_of(system, data, **options)
     known = None
     if paradigms is not None:
@@ -36,18 +34,13 @@ def errors(
             paradigms, encoding=options.get("encoding", "utf-8"), likely_language=predictions.language
         ).split("all")
     table, summaries = error_tables(predictions, known)
-    if out and out.suffix.lower() in (".html", ".htm"):
-        from morpholens.cards.error_section import error_section
-        from morpholens.cards.report import write_report
 
-        write_report(out, f"Errors of {predictions.name}", [error_section(table, summaries)])
-    elif out:
-        write_table(table, out)
-    table.attrs = {
-        name: value.to_dict("records") if isinstance(value, pd.DataFrame) else value
-        for name, value in summaries.items()
-    }
-    return table
+    def section() -> Any:
+        from morpholens.cards.error_section import error_section  # Altair takes a second to import.
+
+        return error_section(table, summaries)
+
+    return deliver({"rows": table} | summaries, out, section)
 
 
 def pooled(predictions: Predictions) -> Predictions:
@@ -84,7 +77,7 @@ def error_tables(
 def class_confusions(predictions: Predictions) -> pd.DataFrame:
     """Rows by gold and predicted class, where one scheme holds in all cells."""
     scheme = predictions.scheme
-    if any(pattern.cell is not None for pattern in scheme.patterns) or not scheme.patterns:
+    if scheme.is_induced:
         return pd.DataFrame()
     gold, predicted = (
         pd.Categorical(predictions.judged[name], scheme.classes) for name in ("gold_class", "predicted_class")

@@ -9,14 +9,14 @@ from typing import Unpack
 
 import pandas as pd
 
-from morpholens.cards import behaviour_sections, sections
+from morpholens.cards import behaviour_sections, probe_sections, sections
 from morpholens.cards.error_section import error_section
 from morpholens.cards.report import Section, write_report
 from morpholens.dataset_scripts.corpus import Corpus, Data, Reading, load_corpus
 from morpholens.dataset_scripts.files import refuse_existing
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.error_analysis.classes import ClassScheme
-from morpholens.experiments import behavioural_tests
+from morpholens.experiments import behavioural_tests, probe_tests
 from morpholens.experiments.data import class_table, describe
 from morpholens.experiments.error_reports import error_tables
 from morpholens.experiments.evaluation import metric_table
@@ -25,9 +25,13 @@ from morpholens.experiments.training import train
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import Model, load
 from morpholens.modeling.rule_learners import ATP
+from morpholens.probes.activations import neural
 from morpholens.probes.nonce_words import NonceWords
+from morpholens.probes.probe_data import ProbeRows
 
 logger = logging.getLogger(__name__)
+
+PROBE_WORDS, EARLIER_EPOCHS = 400, 2  # Per class, and besides the last. `probe` itself goes further.
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Subject:
         except InputError as error:
             logger.info("No wug test: %s.", error)
             return None
+
+    @cached_property
+    def probe_rows(self) -> ProbeRows:
+        return probe_tests.probe_rows(self.corpus, self.scheme, per_class=PROBE_WORDS)
 
     @cached_property
     def over_training(self) -> dict[str, pd.DataFrame]:
@@ -104,17 +112,36 @@ def _errors(subject: Subject) -> Section:
     return error_section(*error_tables(subject.predictions))
 
 
-# To add a section, add a function here. It returns None where it does not apply.
+def _probes(subject: Subject) -> Section:
+    inflector = neural(subject.inflector)
+    earlier = inflector.source.kept_epochs()[-2::-1] if inflector.source else []
+    epochs = earlier[len(earlier) // 4 :: max(1, len(earlier) // 3)][:EARLIER_EPOCHS]
+    tables = probe_tests.probe_tables(inflector, subject.probe_rows, epochs, probe_tests.MAP_WORDS)
+    return probe_sections.probes(tables, subject.scheme.classes)
+
+
+def _interventions(subject: Subject) -> Section:
+    tables = probe_tests.intervention_tables(neural(subject.inflector), subject.corpus, subject.probe_rows)
+    return probe_sections.interventions(tables, subject.scheme.classes)
+
+
+# To add a section, add a function here. Where it does not apply, it returns None or raises InputError with the reason.
 ANALYSES: list[Callable[[Subject], Section | None]] = [
-    _data,
-    _accuracy,
-    _baselines,
-    _learning,
-    _classes_over_training,
-    _errors,
-    _wug,
-    _enforced,
-]
+    _data, _accuracy, _baselines, _learning, _classes_over_training, _errors, _wug, _enforced, _probes, _interventions,
+]  # fmt: skip
+
+
+def _sections(subject: Subject) -> list[Section]:
+    found, skipped = [], []
+    for analyse in ANALYSES:
+        name = analyse.__name__.replace("_", " ").strip()
+        logger.info("Analysing: %s.", name)
+        try:
+            found += filter(None, [analyse(subject)])
+        except InputError as error:
+            skipped.append(f"Skipped {name}: {error}.")
+            logger.info(skipped[-1])
+    return found + [Section("skipped", "Skipped", skipped)] * bool(skipped)
 
 
 def study(
@@ -155,5 +182,5 @@ def study(
         predict(inflector, corpus, rows, scheme_for(inflector, corpus, {"classes": classes})),
     )
     title = f"{inflector.description.architecture} on {corpus.name}"
-    write_report(out / "report.html", title, [section for analyse in ANALYSES if (section := analyse(subject))])
+    write_report(out / "report.html", title, _sections(subject))
     return out / "report.html"

@@ -128,7 +128,9 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     weights = {name: torch.stack([own[name] for own in loaded]).to(device, torch.float32) for name in shapes}
     lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
     seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
-    return NeuralInflector(model_class.network_class(config, weights), seeds, lemma_vectors)
+    inflector = NeuralInflector(model_class.network_class(config, weights), seeds, lemma_vectors)
+    inflector.epochs = [own.get("epoch") for own in configs]
+    return inflector
 
 
 def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
 
 from morpholens.languages import get_language
-from morpholens.modeling.inflector import Candidate, Inflector, Query, best_first
+from morpholens.modeling.inflector import DEFAULT_BEAM, Candidate, Inflector, Query, best_first
 from morpholens.modeling.networks.network import Encoding, Network, log_probability
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.search import Search
@@ -25,6 +26,7 @@ class NeuralInflector(Inflector):
     def __init__(self, network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> None:
         self.network, self.seeds, self.vectors = network, seeds, vectors
         self.description, self.vocabulary = network.config.description, network.config.vocabulary
+        self.epochs = [network.config.epoch] * len(seeds)
         self.device = next(iter(network.weights.values())).device
 
     @classmethod
@@ -33,11 +35,17 @@ class NeuralInflector(Inflector):
         vectors = model.lemma_vectors if model.config.vectors else None
         return cls(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
 
-    def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
-        found = self._search(queries, n, beam)
+    def candidates(
+        self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None = None
+    ) -> list[list[list[Candidate]]]:
+        found = self._search(queries, n, beam, shifts)
         rows = [row for row, query in enumerate(queries) if self._stand_ins(query)]
         if rows:
-            for own, repaired in zip(found, self._repaired([queries[row] for row in rows], beam), strict=True):
+            for own, repaired in zip(
+                found,
+                self._repaired([queries[row] for row in rows], beam, None if shifts is None else shifts[rows]),
+                strict=True,
+            ):
                 for row, ranked in zip(rows, repaired, strict=True):
                     own[row] = ranked[:n]
         return found
@@ -73,23 +81,41 @@ class NeuralInflector(Inflector):
                 vectors = torch.from_numpy(self.vectors([queries[row].lemma for row in rows])).to(self.device)
             yield rows, self.network.encode_padded(source, vectors)
 
+    def inflect_shifted(self, queries: Sequence[Query], shifts: Tensor) -> list[str]:
+        """The first seed's forms when `shifts` [word, part, size] is added to the state that starts the decoder."""
+        return self._forms(queries, self.candidates(queries, 1, DEFAULT_BEAM, shifts)[0])
+
     @torch.no_grad()
-    def _search(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
+    def _search(
+        self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None
+    ) -> list[list[list[Candidate]]]:
         found: list[list[list[Candidate]]] = [[[]] * len(queries) for _ in self.seeds]
         text = self.vocabulary.text
         for rows, encoding in self.encodings(queries, share=max(1, beam // (5 if n == 1 else 2))):
+            if shifts is not None:
+                moved = [
+                    part + shift
+                    for part, shift in zip(encoding.state, shifts[rows].to(self.device).unbind(1), strict=False)
+                ]
+                encoding = encoding._replace(state=(*moved, *encoding.state[len(moved) :]))
             for own, best in zip(found, Search(self.network, encoding).best(beam, n), strict=True):
                 for row, hypotheses in zip(rows.tolist(), best, strict=True):
                     own[row] = [Candidate(text(ids), score) for ids, score in hypotheses]
         return found
 
-    def _repaired(self, queries: Sequence[Query], beam: int) -> Iterator[list[list[Candidate]]]:
+    def _repaired(self, queries: Sequence[Query], beam: int, shifts: Tensor | None) -> Iterator[list[list[Candidate]]]:
         """Each seed's whole beam with the unseen letters put back. That can change a form, so it is rescored."""
-        for seed, own in enumerate(self._search(queries, beam, beam)):
+        for seed, own in enumerate(self._search(queries, beam, beam, shifts)):
             rows = [
                 [restore_letters(query.lemma, self._stand_ins(query), form) for form, _ in ranked]
                 for query, ranked in zip(queries, own, strict=True)
             ]
+            if shifts is not None and shifts.any():  # `scores` knows nothing of the shift, so the beam's order stands.
+                yield [
+                    [Candidate(form, score) for form, (_, score) in zip(*pair, strict=True)]
+                    for pair in zip(rows, own, strict=True)
+                ]
+                continue
             repeated = [query for query, forms in zip(queries, rows, strict=True) for _ in forms]
             scores = iter(self.member(seed).scores(repeated, [form for forms in rows for form in forms])[0].tolist())
             yield [best_first(Candidate(form, next(scores)) for form in forms) for forms in rows]
@@ -98,8 +124,15 @@ class NeuralInflector(Inflector):
         """One seed on its own."""
         weights = {name: weight[index : index + 1] for name, weight in self.network.weights.items()}
         member = NeuralInflector(type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors)
-        member.repairs = self.repairs
+        member.repairs, member.epochs = self.repairs, [self.epochs[index]]
         return member
+
+    def untrained(self) -> "NeuralInflector":
+        """The first seed as it was before training."""
+        config = self.network.config
+        model = MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)].from_seed(config, self.seeds[0])
+        weights = {name: parameter.detach().to(self.device)[None] for name, parameter in model.named_parameters()}
+        return NeuralInflector(type(self.network)(config, weights), self.seeds[:1], self.vectors)
 
     def _stand_ins(self, query: Query) -> dict[int, str]:
         if self.symbols.issuperset(query.lemma) or not self.repairs:

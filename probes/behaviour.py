@@ -38,6 +38,14 @@ def with_gold_class(rows: pd.DataFrame, scheme: ClassScheme, language: str | Non
     return rows.assign(gold_class=classes_of(rows, scheme), final=final)
 
 
+def most_varied_cell(rows: pd.DataFrame, scheme: ClassScheme) -> str:
+    """The cell in which most words have a class other than its commonest."""
+    counts = pd.crosstab(rows["features"].to_numpy(), np.array(classes_of(rows, scheme))).drop(
+        columns=OTHER, errors="ignore"
+    )
+    return str((counts.sum(axis=1) - counts.max(axis=1).fillna(0)).idxmax())
+
+
 def sample_by(rows: pd.DataFrame, columns: list[str], size: int, seed: int = 0) -> pd.DataFrame:
     return rows.sample(frac=1, random_state=seed).groupby(columns).head(size).sort_index()
 

@@ -15,7 +15,7 @@ from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.languages import FOLDER, get_language
 from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import make_queries
-from morpholens.probes.behaviour import classes_of, joined
+from morpholens.probes.behaviour import classes_of, joined, most_varied_cell
 
 GENERATED, ATTEMPTS = 24, 20_000
 ITEM = ["lemma", "features", "group", "compound"]
@@ -109,9 +109,8 @@ def _productions(rows: pd.DataFrame, scheme: ClassScheme, source: Path | str) ->
 
 
 def generated(rows: pd.DataFrame, lexicon: Collection[str], scheme: ClassScheme, language: str | None) -> NonceWords:
-    """New lemmas for the cell of `rows` in which most words leave its commonest class."""
-    counts = pd.crosstab(rows["features"].to_numpy(), pd.Series(classes_of(rows, scheme)).to_numpy())
-    cell = (counts.sum(axis=1) - counts.max(axis=1)).idxmax()
+    """New lemmas for the most varied cell of `rows`."""
+    cell = most_varied_cell(rows, scheme)
     words = invent(rows.loc[rows["features"] == cell, "lemma"].tolist(), lexicon, get_language(language).vowels)
     return NonceWords(pd.DataFrame([(word, cell, "", "") for word in words], columns=ITEM))
 

@@ -1,6 +1,5 @@
 """The commands that judge a system's predictions."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -129,7 +128,7 @@ def errors(
     language: o.Language = None,
     columns: o.Columns = None,
     encoding: o.Encoding = "utf-8",
-    out: Annotated[Path | None, Option(help="Save every error as .tsv or .xlsx, or the analysis as .html.")] = None,
+    out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
 ) -> None:

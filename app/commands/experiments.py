@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import morpholens
 from morpholens.commands import options as o
-from morpholens.commands.output import check_out, emit, print_json, print_table
+from morpholens.commands.output import check_out, print_json, print_table
+from morpholens.dataset_scripts.mistakes import InputError
 
 
 def _items(text: str | None) -> list[str]:
@@ -27,20 +28,18 @@ def wug(
     language: o.Language = None,
     columns: o.Columns = None,
     encoding: o.Encoding = "utf-8",
-    out: o.OutTable = None,
+    out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
 ) -> None:
     """Inflect nonce words; with DATA, also swap features and lengthen real words."""
-    options = o.passed(locals(), "out", "overwrite", "json") | {
+    options = o.passed(locals(), "json") | {
         "swap": _items(swap),
         "lengthen": _items(lengthen),
     }
     check_out(out, overwrite, input, data, classes)
     rows = morpholens.wug(**options)
     facts, rows.attrs = rows.attrs, {}
-    if out:
-        emit([rows], out)
     if json:
         return print_json({"rows": rows} | facts)
     from morpholens.cards.text import unseen_note, wide_shares
@@ -62,6 +61,71 @@ def wug(
     return print(unseen_note(facts), end="")
 
 
+def probe(
+    model: o.Model,
+    data: o.OwnData = None,
+    label: Annotated[str | None, Option(help="Probe for this column, in place of the predicted class.")] = None,
+    over_epochs: Annotated[str | None, Option(help="Also probe these kept epochs, as in 3,5,10.")] = None,
+    word: Annotated[str | None, Option(help="Also follow this one word through the encoder.")] = None,
+    features: o.WordFeatures = "",
+    map_words: Annotated[int | None, Option(min=0, help="Words per class in t-SNE maps; in a page, 100.")] = None,
+    cell: o.Cell = None,
+    classes: o.Classes = None,
+    epoch: o.Epoch = None,
+    vectors: o.VectorFile = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutPage = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Find what linear probes can read from the encoder, and where."""
+    options = o.passed(locals(), "json")
+    check_out(out, overwrite, data, classes)
+    if not all(map(str.isdecimal, _items(over_epochs))):
+        raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
+    rows = morpholens.probe(**options | {"over_epochs": list(map(int, _items(over_epochs)))})
+    facts, rows.attrs = rows.attrs, {}
+    if json:
+        return print_json({"rows": rows} | facts)
+    from morpholens.cards.text import probe_summary, wide_shares
+
+    print_table(probe_summary(rows), "Macro F1 on validation words:")
+    print(f"\nThe sparse probes drop {rows['sparsity'].mean():.1%} of their weights.")
+    return print_table(
+        wide_shares(facts["word"], ["step", "token"]) if word else [], f"The probes' belief as {word} is read:"
+    )
+
+
+def intervene(
+    model: o.Model,
+    data: o.OwnData = None,
+    alpha: Annotated[float | None, Option(help="The step's size. By default, chosen on validation words.")] = None,
+    word: Annotated[str | None, Option(help="Steer only this word.")] = None,
+    features: o.WordFeatures = "",
+    to: Annotated[str | None, Option(help="The class to steer --word to, as in --to=-s.")] = None,
+    cell: o.Cell = None,
+    classes: o.Classes = None,
+    epoch: o.Epoch = None,
+    language: o.Language = None,
+    columns: o.Columns = None,
+    encoding: o.Encoding = "utf-8",
+    out: o.OutPage = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+) -> None:
+    """Push the encoder's final state towards a class, and see whether the form follows."""
+    check_out(out, overwrite, data, classes)
+    rows = morpholens.intervene(**o.passed(locals(), "json"))
+    facts, rows.attrs = rows.attrs, {}
+    if json:
+        return print_json({"rows": rows} | facts)
+    from morpholens.cards.text import intervention_summary
+
+    return print_table(rows) if word else print_table(intervention_summary(rows), "Outcomes on test words:")
+
+
 def reproduce(
     paper: Annotated[str, Argument(metavar="PAPER", help="king2020.")],
     out: Annotated[Path | None, Option(help="By default, runs/PAPER.")] = None,
@@ -78,4 +142,4 @@ def reproduce(
         print_table(table, title)
 
 
-COMMANDS = [wug, reproduce]
+COMMANDS = [wug, probe, intervene, reproduce]

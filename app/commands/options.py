@@ -23,6 +23,7 @@ Vote = Annotated[bool, Option("--vote", help="Let several seeds vote on whole fo
 VectorFile = Annotated[str | None, Option(help="Where the vector file is that the model was trained with.")]
 IgnoreUnseenTags = Annotated[bool, Option("--ignore-unseen-tags", help="Pass over tags that the model does not know.")]
 
+WordFeatures = Annotated[str, Option(help="The features of --word.")]
 Epoch = Annotated[int | None, Option(help="Use this kept epoch of the model.")]
 
 Recipe = Annotated[str, Option(help="fast, or paper for the published one.")]
@@ -31,6 +32,7 @@ Epochs = Annotated[int | None, Option(help="By default, the recipe's.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
 
 OutTable = Annotated[Path | None, Option("--out", help="Save the table as TSV, or as a workbook if it ends in .xlsx.")]
+OutPage = Annotated[Path | None, Option("--out", help="Save the table as .tsv or .xlsx, or the figures as .html.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already there.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

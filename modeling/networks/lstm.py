@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.fused_decoder import FusedDecoder
 from morpholens.modeling.networks.network import Encoding, Memory, Network, State, attend, small_products
-from morpholens.modeling.networks.operators import LSTMCell, StepLinear, TokenLinear, linear, lookup
+from morpholens.modeling.networks.operators import LSTMCell, StepLinear, TokenLinear, linear, lookup, lstm_equations
 from morpholens.modeling.networks.pretrained import InflectionModel
 
 
@@ -33,6 +33,8 @@ class LSTMNetwork(Network):
 
     config: LSTMConfig
     target_embedding = "embedding"
+    directions = 1
+    recorded: list[tuple[Tensor, ...]] | None = None
 
     def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         x, state = lookup(self.weights["embedding.weight"], source), ()
@@ -40,6 +42,16 @@ class LSTMNetwork(Network):
             x, h, c = self.run_layer("encoder", f"l{layer}", self.drop(x) if layer else x)
             state += (h, c)
         return Encoding(self.with_feed(state), {})
+
+    def trace(self, source: Tensor) -> dict[str, Tensor]:
+        plain = type(self)(self.config, self.weights, kernels=False)
+        plain.recorded = []
+        plain.encode(source)
+        traces = {}
+        for name, steps in zip(("h", "c", "i", "f", "o"), zip(*plain.recorded, strict=True), strict=True):
+            forwards, *backwards = torch.stack(steps, 1).unflatten(1, (-1, self.directions, source.shape[1])).unbind(2)
+            traces[name] = torch.cat([forwards, *(own.flip(2) for own in backwards)], -1)
+        return traces
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         state, memory = encoding
@@ -112,6 +124,11 @@ class LSTMNetwork(Network):
             flat = scores.flatten(0, 1)
             h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(flat, torch.zeros_like(flat), c.flatten(0, 1))
             return h.view(c.shape), new.view(c.shape)
+        if self.recorded is not None:
+            h, c, (gates, *_) = lstm_equations(scores, c)
+            input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
+            self.recorded.append((h, c, input_gate, forget_gate, output_gate))
+            return h, c
         return LSTMCell.apply(scores, c)
 
     @cached_property
@@ -156,6 +173,7 @@ class BiLSTMAttentionNetwork(LSTMNetwork):
     """Bilinear attention, after Luong et al. 2015."""
 
     target_embedding = "target_embedding"
+    directions = 2
 
     def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         x, state = lookup(self.weights["embedding.weight"], source), ()

@@ -41,6 +41,9 @@ class MEDNetwork(Network):
             memory["attention_keys"] = memory["attention_keys"] + to_keys[:, :, None]
         return Encoding((self.apply("bridge", backwards[:, 0]).tanh(),), memory)
 
+    def trace(self, source: Tensor) -> dict[str, Tensor]:
+        return {"h": torch.cat(self.run_encoder(source), -1)[:, None]}
+
     def run_encoder(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """Both directions in one loop, as if the backward one were further seeds."""
         from_input, from_state, input_bias, state_bias = (

@@ -75,6 +75,10 @@ class Network(ABC):
         The state may hold several hypotheses for each word of the memory, side by side.
         """
 
+    @abstractmethod
+    def trace(self, source: Tensor) -> dict[str, Tensor]:
+        """The encoder's activations [seed, layer, step, word, size] by component, for sources of equal length."""
+
     def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         """Read sources [word, step] that are padded on the right, one length at a time and so without masks."""
         seeds, lengths = len(next(iter(self.weights.values()))), (source != PAD).sum(1)

@@ -113,6 +113,13 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             model.lemma_vectors = reopen_vectors(model.config.vectors, vectors)
         return loaded
 
+    @classmethod
+    def from_seed(cls, config: InflectionConfig, seed: int) -> "InflectionModel":
+        """An untrained model. The caller's random numbers are left as they were."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls(config)
+
     @cached_property
     def lemma_vectors(self) -> LemmaVectors:
         return reopen_vectors(self.config.vectors or {})

@@ -42,27 +42,24 @@ class Majority(RuleLearner):
             for key in (_key(lemma, cell, **options), cell, ANY):
                 counts[key][name][rule] += 1
         keys = {
-            key: [
-                (rules.total(), [rule for rule, _ in rules.most_common(RULES_PER_CLASS)]) for rules in classes.values()
-            ]
+            key: {
+                name: (rules.total(), [rule for rule, _ in rules.most_common(RULES_PER_CLASS)])
+                for name, rules in classes.items()
+            }
             for key, classes in counts.items()
         }
         return {"options": options, "keys": keys}
 
     def weights(self, lemma: str, cell: str) -> dict[str, float]:
         """An unseen key falls back on all rows, or on its cell's where cells have classes of their own."""
-        options, keys = self.content["options"], self.content["keys"]
-        by_cell = options["by"] != "letters" and self.has_cell_classes
-        fallback = keys.get(cell, keys[ANY]) if by_cell else keys[ANY]
-        forms: dict[str, float] = {}
-        for classes, unseen in ((keys.get(_key(lemma, cell, **options), []), False), (fallback, True)):
-            total = sum(count for count, _ in classes)
-            for count, rules in classes:
-                if form := next(filter(None, (transfer(as_rule(rule), lemma) for rule in rules)), None):
-                    forms.setdefault(form, count / (total + 1) if unseen else count)
-        return forms
-
-    @property
-    def has_cell_classes(self) -> bool:
-        patterns = (self.description.class_scheme or {}).get("patterns")
-        return not patterns or patterns[0][3] is not None
+        options, keys, scheme = self.content["options"], self.content["keys"], self.description.scheme
+        assert scheme
+        fallback = keys.get(cell, keys[ANY]) if options["by"] != "letters" and scheme.is_induced else keys[ANY]
+        own, total = keys.get(_key(lemma, cell, **options), {}), sum(count for count, _ in fallback.values())
+        weights: dict[str, float] = {}
+        for name, (overall, general) in (own | fallback).items():
+            count, rules = own.get(name, (overall / (total + 1), []))
+            forms = filter(None, (transfer(as_rule(rule), lemma) for rule in [*rules, *general]))
+            if form := next((form for form in forms if scheme.classify([lemma], [form]) == [name]), None):
+                weights[form] = count
+        return weights

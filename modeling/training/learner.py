@@ -39,9 +39,7 @@ class Learner:
         self.device, self.dtype, self.dropout = device, compute_dtype(device), Dropout()
         rows = []
         for seed in seeds:
-            with torch.random.fork_rng(devices=[]):
-                torch.default_generator.manual_seed(seed)
-                parameters = dict(model_class(config).named_parameters())
+            parameters = dict(model_class.from_seed(config, seed).named_parameters())
             rows.append(torch.cat([parameter.detach().flatten() for parameter in parameters.values()]))
         self.shapes = {name: parameter.shape for name, parameter in parameters.items()}
         self.weights = torch.stack(rows).to(device)

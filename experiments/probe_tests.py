@@ -1,0 +1,177 @@
+"""`probe` and `intervene`."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
+
+from morpholens.dataset_scripts.corpus import Corpus, Data, Reading
+from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.error_analysis.classes import ClassScheme, in_cell
+from morpholens.experiments.results import Tables, check_out, deliver
+from morpholens.experiments.systems import data_for, scheme_for
+from morpholens.modeling.inflector import make_queries
+from morpholens.modeling.loading import Model, load, source_of
+from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.probes.activations import neural
+from morpholens.probes.behaviour import most_varied_cell
+from morpholens.probes.interventions import ALPHAS, Intervention, best_alpha
+from morpholens.probes.linear_probes import REPEATS
+from morpholens.probes.probe_data import PER_CLASS, Labelled, ProbeRows, TooFewRows
+from morpholens.probes.probing import Probing
+
+logger = logging.getLogger(__name__)
+
+MAP_WORDS = 100
+
+
+def probe(
+    model: Model,
+    data: Data = None,
+    *,
+    label: str | None = None,
+    cell: str | None = None,
+    classes: str | Path | None = None,
+    epoch: int | None = None,
+    over_epochs: Sequence[int] = (),
+    word: str | None = None,
+    features: str = "",
+    map_words: int | None = None,
+    vectors: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    **reading: Unpack[Reading],
+) -> pd.DataFrame:
+    """F1 on validation words of each seed's probes, for the class that it predicts or for the column `label`.
+
+    `over_epochs` adds final-step probes of those kept epochs. `attrs` holds `word`'s reading, and t-SNE maps of
+    `map_words` words per class, which a page saved as `out` has by default.
+    """
+    page = check_out(out, overwrite)
+    inflector = neural(load(model, epoch=epoch, vectors=vectors))
+    if word is not None:
+        make_queries(inflector.description, [word], features)
+    corpus = data_for(inflector, data, reading)
+    rows = probe_rows(corpus, scheme_for(inflector, corpus, {"cell": cell, "classes": classes}), cell, label)
+    map_words = MAP_WORDS * page if map_words is None else map_words
+    tables = probe_tables(inflector, rows, over_epochs, map_words, None if word is None else (word, features))
+    if page:
+        from morpholens.cards.probe_sections import probes
+
+        return deliver(tables, out, lambda: probes(tables, rows.classes if label else rows.scheme.classes))
+    return deliver(tables, out)
+
+
+def probe_rows(
+    corpus: Corpus, scheme: ClassScheme, cell: str | None = None, label: str | None = None, per_class: int = PER_CLASS
+) -> ProbeRows:
+    """Across cells, induced classes mostly name the cell, so they are probed in one."""
+    if cell is None and label is None and scheme.is_induced:
+        cell = most_varied_cell(corpus.split("train"), scheme)
+        logger.info("Probing the cell %s; choose another with --cell.", cell)
+    train, validation = (in_cell(corpus.split(name), cell, corpus.language) for name in ("train", "validation"))
+    return ProbeRows.of(train, validation, scheme, label, per_class)
+
+
+def _members(inflector: NeuralInflector, doing: str) -> Iterator[NeuralInflector]:
+    for index, seed in enumerate(inflector.seeds):
+        logger.info("%s seed %d.", doing, seed)
+        yield inflector.member(index)
+
+
+def probe_tables(
+    inflector: NeuralInflector,
+    rows: ProbeRows,
+    over_epochs: Sequence[int],
+    map_words: int,
+    word: tuple[str, str] | None = None,
+) -> Tables:
+    kept = {epoch: neural(source_of(inflector).at_epoch(epoch)) for epoch in over_epochs}
+    records, extras = [], dict[str, list[pd.DataFrame]]()
+    for index, member in enumerate(_members(inflector, "Probing")):
+        probing, seed, last = Probing(Labelled(member, rows)), member.seeds[0], member.epochs[0]
+        found = [
+            *probing.state_records(),
+            *probing.component_records(),
+            *probing.sparse_records(),
+            *probing.baseline_records(),
+        ]
+        records += [{"seed": seed, "epoch": last} | record for record in found]
+        if map_words:
+            extras.setdefault("maps", []).append(probing.maps(map_words).assign(seed=seed))
+        if word:
+            extras.setdefault("word", []).append(probing.read_word(*word).assign(seed=seed))
+        del probing
+        for epoch in sorted(set(kept) - {last}):
+            try:
+                earlier = Probing(Labelled(kept[epoch].member(index), rows), [-1])
+                records += [{"seed": seed, "epoch": epoch} | record for record in earlier.state_records()]
+            except TooFewRows as error:
+                logger.info("No probes for epoch %d: %s.", epoch, error)
+    return {"rows": pd.DataFrame(records)} | {
+        name: pd.concat(parts, ignore_index=True) for name, parts in extras.items()
+    }
+
+
+def intervene(
+    model: Model,
+    data: Data = None,
+    *,
+    alpha: float | None = None,
+    cell: str | None = None,
+    classes: str | Path | None = None,
+    epoch: int | None = None,
+    word: str | None = None,
+    features: str = "",
+    to: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    **reading: Unpack[Reading],
+) -> pd.DataFrame:
+    """Outcomes on test words of a step towards the gold class, by seed, direction and class.
+
+    Unless `alpha` is given, it is chosen on validation words, and `attrs` holds that sweep. With `word` and
+    `to`, it steers that word alone, and returns each seed's form before and after.
+    """
+    page = check_out(out, overwrite)
+    if (word is None) != (to is None):
+        raise InputError("--word and --to go together")
+    if alpha is not None and not 0 <= alpha <= 1000:
+        raise InputError(f"--alpha {alpha} is outside 0 to 1000")
+    inflector = neural(load(model, epoch=epoch))
+    corpus = data_for(inflector, data, reading)
+    rows = probe_rows(corpus, scheme_for(inflector, corpus, {"cell": cell, "classes": classes}), cell)
+    if word is not None and to is not None:
+        (query,), alphas = (
+            make_queries(inflector.description, [word], features),
+            [*ALPHAS, 12, 20] if alpha is None else [alpha],
+        )
+        steered = [
+            {"seed": m.seeds[0]} | Intervention(m, rows).steer(query, to, alphas)
+            for m in _members(inflector, "Steering")
+        ]
+        return deliver({"rows": pd.DataFrame(steered)}, out)
+    tables = intervention_tables(inflector, corpus, rows, alpha)
+    if page:
+        from morpholens.cards.probe_sections import interventions
+
+        return deliver(tables, out, lambda: interventions(tables, rows.scheme.classes))
+    return deliver(tables, out)
+
+
+def intervention_tables(
+    inflector: NeuralInflector, corpus: Corpus, rows: ProbeRows, alpha: float | None = None
+) -> Tables:
+    test, outcomes, sweeps = corpus.split("test"), [], []
+    test = test[test["features"].isin(rows.train["features"].unique())]
+    for member in _members(inflector, "Intervening on"):
+        intervention, place = Intervention(member, rows), {"seed": member.seeds[0], "epoch": member.epochs[0]}
+        if alpha is None:
+            sweeps.append(intervention.outcomes(intervention.eligible(rows.held_out), ALPHAS, 1).assign(**place))
+        chosen = best_alpha(sweeps[-1]) if alpha is None else alpha
+        outcomes.append(intervention.outcomes(intervention.eligible(test), [chosen], REPEATS).assign(**place))
+    return {"rows": pd.concat(outcomes, ignore_index=True)} | (
+        {"sweep": pd.concat(sweeps, ignore_index=True)} if sweeps else {}
+    )

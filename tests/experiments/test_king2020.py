@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import pytest
+
+from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.experiments import king2020
+from morpholens.experiments.russian_sets import dictionary_verbs, treebank_nouns
+
+
+def test_verbs_get_their_conjugation_and_the_shared_tasks_cells():
+    verbs = dictionary_verbs(["молчать", "бросать", "дождаться", "стол"]).set_index(["lemma", "features"])
+    assert len(verbs) == 18
+    assert verbs.loc[("молчать", "V;PRS;IPFV;2;SG")].tolist() == ["молчишь", "i", "impf"]
+    assert verbs.loc[("дождаться", "V;FUT;PFV;3;PL")].tolist() == ["дождутся", "e", "perf"]
+
+
+def test_nouns_get_timberlakes_classes_from_any_treebank(tmp_path):
+    nouns = [
+        ("гостя", "гость", "Masc"),
+        ("тетрадь", "тетрадь", "Fem"),
+        ("окно", "окно", "Neut"),
+        ("папу", "папа", "Masc"),
+        ("имя", "имя", "Neut"),
+    ]
+    lines = [
+        f"{i}\t{form}\t{lemma}\tNOUN\t_\tAnimacy=Inan|Case=Acc|Gender={g}|Number=Sing\t0\troot\t_\t_\n"
+        for i, (form, lemma, g) in enumerate(nouns, 1)
+    ]
+    (tmp_path / "a.conllu").write_text("".join(lines) + "\n", encoding="utf-8")
+    found = treebank_nouns([tmp_path / "a.conllu"])
+    assert found["noun_class"].tolist() == ["IA", "IIIA", "IB", "II", "IIIB"]
+    assert set(found["features"]) == {"N;ACC;SG"}
+
+
+def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, monkeypatch):
+    corpus = load_corpus(king2020.DATA)
+    small = replace(corpus, splits={name: rows.sample(400, random_state=0) for name, rows in corpus.splits.items()})
+    monkeypatch.setattr(king2020, "load_corpus", lambda _: small)
+    printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 3).out
+    for text in ("Tables 8 and 9", "88.9%", "Snowball", "Table 10", "Table 11", "Table 12", "animacy", "Footnote 9"):
+        assert text in printed
+    header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers.tsv").read_text().splitlines())
+    found = dict(zip(header, animacy, strict=True))
+    assert float(found["accuracy"]) > float(found["majority_accuracy"]) + 0.1
+    assert float(found["majority_accuracy"]) == pytest.approx(0.8, abs=0.05)

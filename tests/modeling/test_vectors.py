@@ -1,0 +1,117 @@
+import json
+import random
+import string
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import save_facebook_model
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, BertConfig, BertModel, BertTokenizer, pipeline
+
+import morpholens
+from morpholens import InputError
+from morpholens.modeling.inflector import vote
+from morpholens.modeling.vectors import open_vectors, reopen_vectors
+
+
+def table_of(vectors):
+    table = KeyedVectors(len(next(iter(vectors.values()))))
+    table.add_vectors(list(vectors), list(vectors.values()))
+    return table
+
+
+def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_path, monkeypatch):
+    rng = random.Random(0)
+    animate = {"".join(rng.choices("bdkmt", k=5)): rng.random() < 0.5 for _ in range(500)}
+    rows = pd.DataFrame([(w, "ACC", w + "a" * a) for w, a in animate.items()], columns=["lemma", "features", "form"])
+    file, run = tmp_path / "private/words.vec", tmp_path / "run"
+    file.parent.mkdir()
+    table_of(
+        {w: [1.0 if a else -1.0] * 6 + [rng.random()] for w, a in list(animate.items())[20:]}
+    ).save_word2vec_format(file)
+    result = morpholens.train(rows, run, architecture="med", vectors=file, epochs=15)
+    assert result["test"]["accuracy"] > 0.85  # Spelling alone gives a half.
+    assert 0.9 < result["vector_coverage"] < 1
+    assert all(b"private" not in path.read_bytes() for path in run.iterdir())
+    for load in (morpholens.load, AutoModelForSeq2SeqLM.from_pretrained):
+        with pytest.raises(InputError, match=r"words\.vec.*--vectors"):
+            load(run)
+    lemmas = list(animate)[:40]
+    forms = morpholens.load(run, vectors=str(file)).inflect(lemmas, "ACC")
+    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(run, vectors=str(file)), AutoTokenizer.from_pretrained(run)
+    assert (
+        tokenizer.batch_decode(
+            model.generate(**tokenizer(lemmas, "ACC", return_tensors="pt")), skip_special_tokens=True
+        )
+        == forms
+    )
+    monkeypatch.chdir(file.parent)
+    assert [
+        r["prediction"]
+        for r in pipeline("inflection", model=str(run))([{"lemma": w, "features": "ACC"} for w in lemmas])
+    ] == forms
+    file.write_text(file.read_text().replace("-1.0", "-2.0"))
+    with pytest.raises(InputError, match="not the file"):
+        morpholens.load(run)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.txt", {}), ("a.bin", {"binary": True}), ("a.vec.gz", {}), ("a.txt", {"write_header": False})],
+)
+def test_word2vec_files(tmp_path, name, options):
+    table_of({"ёж_NOUN": [3.0, 4.0], "дом": [0.0, -2.0]}).save_word2vec_format(str(tmp_path / name), **options)
+    found = open_vectors(str(tmp_path / name))(["еж", "Дом", "нет"]) / 2**0.5
+    np.testing.assert_allclose(found, [[0.6, 0.8], [0, -1], [0, 0]], atol=1e-6)
+
+
+def test_a_fasttext_model_covers_new_words_and_a_wrong_file_is_refused(tmp_path, inputs):
+    save_facebook_model(FastText([["hund", "katze"]], vector_size=4, min_count=1, bucket=50), str(tmp_path / "m.bin"))
+    assert open_vectors(str(tmp_path / "m.bin")).covers(["hund", "seehund"]).all()
+    with pytest.raises(InputError, match="not a word2vec"):
+        open_vectors(str(inputs / "nouns.tsv"))
+
+
+def test_navec_and_its_stemmed_control():
+    plain, stemmed = open_vectors("navec"), open_vectors("stemmed:navec")
+    assert plain.covers(["студент", "ыыыщщ"]).tolist() == [True, False]
+    assert not np.allclose(*plain(["студент", "студентами"]))
+    assert np.array_equal(*stemmed(["студент", "студентами"]))
+
+
+def test_an_encoder_is_pinned_to_its_revision(hub):
+    tokenizer = BertTokenizer(
+        {
+            t: i
+            for i, t in enumerate(
+                [
+                    "[PAD]",
+                    "[UNK]",
+                    "[CLS]",
+                    "[SEP]",
+                    "[MASK]",
+                    *string.ascii_lowercase,
+                    *(f"##{c}" for c in string.ascii_lowercase),
+                ]
+            )
+        }
+    )
+    encoder = BertModel(
+        BertConfig(vocab_size=57, hidden_size=8, num_hidden_layers=1, num_attention_heads=2, intermediate_size=8)
+    ).eval()
+    encoder.push_to_hub("me/encoder")
+    tokenizer.push_to_hub("me/encoder")
+    vectors = open_vectors("me/encoder")
+    record = json.loads(json.dumps(vectors.record))
+    assert (record["name"], len(record["revision"])) == ("me/encoder", 40)
+    with torch.no_grad():
+        mean = encoder(**tokenizer("ab", return_tensors="pt")).last_hidden_state[0].mean(0)
+    np.testing.assert_allclose(
+        reopen_vectors(record)(["longer", "ab"])[1], mean / mean.square().mean().sqrt(), atol=1e-5
+    )
+
+
+def test_seeds_vote_on_whole_forms():
+    assert vote([["a", "x"], ["b", "y"], ["b", "z"]]) == ["b", "x"]
