@@ -16,15 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    models.study,
-    models.train,
-    models.inflect,
-    models.score,
-    *analysing.COMMANDS,
-    *experiments.COMMANDS,
-    models.push,
-):
+for command in (*models.COMMANDS, *analysing.COMMANDS, *experiments.COMMANDS):
     app.command()(command)
 app.add_typer(data.app, name="data")
 

@@ -16,14 +16,27 @@ MAX_CLASSES, MAX_TREE_ROWS = 6, 120
 
 def baselines(accuracy: pd.DataFrame, tree: pd.DataFrame) -> Section:
     cut = f" Only the first {MAX_TREE_ROWS} of its {len(tree)} nodes are drawn." if len(tree) > MAX_TREE_ROWS else ""
-    return Section("baselines", "Beside rule learners", [
-        f"{percent(accuracy.attrs['related_share'])} of the test lemmas have a relative: they end in a training lemma "
-        "with the same features, as a compound ends in its head. Such rows can be answered from memory.",
-        Figure(figures.bars(accuracy, "system", "accuracy"), "Test accuracy, with 95% intervals over lemmas and seeds."),
-        Table(accuracy, "analogy copies the nearest ending, atp follows the Tolerance Principle, and majority takes the "
-                        "commonest class for the features and last two letters."),
-        Figure(figures.tree(tree.head(MAX_TREE_ROWS)), f"The tree that atp grew. Each question's answers stand below it.{cut}"),
-    ])  # fmt: skip
+    return Section(
+        "baselines",
+        "Beside rule learners",
+        [
+            f"{percent(accuracy.attrs['related_share'])} of the test lemmas have a relative: they end in a "
+            "training lemma "
+            "with the same features, as a compound ends in its head. Such rows can be answered from memory.",
+            Figure(
+                figures.bars(accuracy, "system", "accuracy"), "Test accuracy, with 95% intervals over lemmas and seeds."
+            ),
+            Table(
+                accuracy,
+                "analogy copies the nearest ending, atp follows the Tolerance Principle, and majority takes the "
+                "commonest class for the features and last two letters.",
+            ),
+            Figure(
+                figures.tree(tree.head(MAX_TREE_ROWS)),
+                f"The tree that atp grew. Each question's answers stand below it.{cut}",
+            ),
+        ],
+    )
 
 
 def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
@@ -35,13 +48,19 @@ def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
         shares["gold_class"].isin(shown) & shares["class"].isin(shown) & (shares["class"] != shares["gold_class"])
     ]
     blocks = [
-        Figure(figures.curves(whole, "epoch", "accuracy", by="class", order=classes),
-               "Whole-word accuracy on a sample of each class's training words. A band spans the seeds."),
-        Figure(figures.curves(split, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class"),
-               "The same, by the lemma's final letter."),
-        Figure(figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class"),
-               "Overgeneralisation: the share of each panel's training words that get another class."),
-    ]  # fmt: skip
+        Figure(
+            figures.curves(whole, "epoch", "accuracy", by="class", order=classes),
+            "Whole-word accuracy on a sample of each class's training words. A band spans the seeds.",
+        ),
+        Figure(
+            figures.curves(split, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class"),
+            "The same, by the lemma's final letter.",
+        ),
+        Figure(
+            figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class"),
+            "Overgeneralisation: the share of each panel's training words that get another class.",
+        ),
+    ]
     return Section("classes-over-training", "Classes over training", blocks[: 3 if len(wrong) else 2 if shown else 0])
 
 
@@ -78,7 +97,8 @@ def wug(tables: Tables, classes: Sequence[str]) -> Section:
         )
     if len(tables["speakers"]):
         caption = (
-            "Correlation with speakers, with 95% intervals over words and seeds. Most of r comes from class frequencies, "
+            "Correlation with speakers, with 95% intervals over words and seeds. Most of r comes from class "
+            "frequencies, "
             "as `features only` shows; r within counts only what depends on the word."
         )
         blocks.append(Table(tables["speakers"], caption))
@@ -106,9 +126,17 @@ def enforced(tables: Tables, classes: Sequence[str]) -> Section:
         long = long[long["class"].isin(classes[:MAX_CLASSES])]
         blocks += [
             f"On intact stems, lengthening costs {', '.join(found)} more than the other classes: a length shortcut."
-            if len(found) else "On intact stems, lengthening costs no class more than the others: no length shortcut shows.",
-            Figure(figures.steps(long, "added", "share", by="rule", order=list(rules.values()), panels="class"),
-                   "How often words keep their class when material is added. The gap between the lines is failure to copy."),
-            Table(effects, "The difference is over words whose stem is copied both times; the control is the other classes'.", folded=True),
-        ]  # fmt: skip
+            if len(found)
+            else "On intact stems, lengthening costs no class more than the others: no length shortcut shows.",
+            Figure(
+                figures.steps(long, "added", "share", by="rule", order=list(rules.values()), panels="class"),
+                "How often words keep their class when material is added. The gap between the lines is failure "
+                "to copy.",
+            ),
+            Table(
+                effects,
+                "The difference is over words whose stem is copied both times; the control is the other classes'.",
+                folded=True,
+            ),
+        ]
     return Section("enforced", "Enforced features and length", blocks)

@@ -33,11 +33,19 @@ def write_model_card(
         family_of(corpus.name) if corpus.origin == "built-in" else None,
     )
     evaluations = [
-        EvalResult("text-generation", corpus.name, corpus.name, metric, round(float(own[metric]), 4),
-                   task_name="Morphological inflection", dataset_split=split, metric_name=title)
+        EvalResult(
+            "text-generation",
+            corpus.name,
+            corpus.name,
+            metric,
+            round(float(own[metric]), 4),
+            task_name="Morphological inflection",
+            dataset_split=split,
+            metric_name=title,
+        )
         for split, own in results.items()
         for metric, title in METRICS.items()
-    ]  # fmt: skip
+    ]
     metadata = ModelCardData(
         model_name=name,
         language=description.language,

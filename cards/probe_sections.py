@@ -27,12 +27,23 @@ def probes(tables: Tables, classes: Sequence[str]) -> Section:
     blocks: list[Any] = [
         "Linear probes read a label from the encoder: by default, the class that the model will predict. Step 1 "
         "follows the first token, a tag if there are any; step -2 follows the last letter, and -1 the end of the word.",
-        Figure(figures.steps(by_class[by_class["component"] == state], "step", "f1", by="class", order=classes),
-               f"How each class becomes readable from {state} as the word is read. A band spans probes and seeds."),
-        Figure(figures.steps(by_class, "step", "f1", by="class", order=classes, panels="component"), "The same for each component."),
-        Table(probe_summary(last), "Macro F1 by step. The control task has random labels; baselines use the probes' own rows."),
-        Figure(figures.heat_map(across, "step", "train_step", "macro_f1"), "Macro F1 of probes trained at one step, at every step."),
-    ]  # fmt: skip
+        Figure(
+            figures.steps(by_class[by_class["component"] == state], "step", "f1", by="class", order=classes),
+            f"How each class becomes readable from {state} as the word is read. A band spans probes and seeds.",
+        ),
+        Figure(
+            figures.steps(by_class, "step", "f1", by="class", order=classes, panels="component"),
+            "The same for each component.",
+        ),
+        Table(
+            probe_summary(last),
+            "Macro F1 by step. The control task has random labels; baselines use the probes' own rows.",
+        ),
+        Figure(
+            figures.heat_map(across, "step", "train_step", "macro_f1"),
+            "Macro F1 of probes trained at one step, at every step.",
+        ),
+    ]
     final = rows[
         rows["task"].isin(["class", "control"])
         & (rows["component"] == state)
@@ -64,7 +75,8 @@ def _maps(maps: pd.DataFrame, sparsity: float) -> Iterator[Any]:
         y=np.round(maps["y"].astype(float), 1),
     )
     yield (
-        f"Sparse probes drop {sparsity:.0%} of their weights. Each row below maps the dimensions that all five keep for "
+        f"Sparse probes drop {sparsity:.0%} of their weights. Each row below maps the dimensions that all five "
+        "keep for "
         "one class, with t-SNE. Strong dots are words to which the probes give that class. Point at a dot for its word."
     )
     for (seed, name, dimensions), own in maps.groupby(["seed", "class", "dimensions"], sort=False):
@@ -79,7 +91,8 @@ def interventions(tables: Tables, classes: Sequence[str]) -> Section:
     long["condition"] = long["direction"] + ", " + long["class"]
     blocks: list[Any] = [
         "Test words with a well-formed prediction of the wrong class get one gradient step on the encoder's final "
-        "state, towards their gold class. If the model uses what the probe reads, that corrects more than the controls do.",
+        "state, towards their gold class. If the model uses what the probe reads, that corrects more than the "
+        "controls do.",
         Figure(
             figures.stacked(long, "condition", OUTCOMES, by="outcome"),
             "Outcomes by the step's direction and the gold class.",

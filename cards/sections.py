@@ -22,21 +22,28 @@ def data(facts: dict[str, Any], classes: pd.DataFrame, scheme: ClassScheme) -> S
     seen, (classes, note) = facts["seen_in_training"]["test"], _commonest(classes, "count")
     summary = (
         f"{facts['name']} has {sizes} rows, with {facts['lemmas']:,} lemmas in {facts['cells']:,} cells. "
-        f"{seen['lemma']:,} test rows have a lemma that occurs in training, {seen['lemma_and_cell']:,} of them in the same cell."
+        f"{seen['lemma']:,} test rows have a lemma that occurs in training, {seen['lemma_and_cell']:,} of them in "
+        "the same cell."
     )
-    return Section("data", "Data", [
-        summary,
-        Figure(figures.bars(classes, "class", "share", scheme.classes), f"Each class's share of all rows.{note}"),
-        Table(classes, f"The classes: {scheme.name}. Length is the lemma's, in characters."),
-    ])  # fmt: skip
+    return Section(
+        "data",
+        "Data",
+        [
+            summary,
+            Figure(figures.bars(classes, "class", "share", scheme.classes), f"Each class's share of all rows.{note}"),
+            Table(classes, f"The classes: {scheme.name}. Length is the lemma's, in characters."),
+        ],
+    )
 
 
 def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
     whole, facts = metrics[metrics["seed"].isna()], metrics.attrs
     overall, (classes, note) = whole.iloc[0], _commonest(whole[whole["by"] == "class"], "total")
     summary = (
-        f"The {'ensemble' if 'mean' in facts else 'model'} gets {overall['correct']:,} of {overall['total']:,} test forms right: "
-        f"{percent(overall['accuracy'])} (95% interval {shown(overall['interval'], 'interval')}). The last letter is right in "
+        f"The {'ensemble' if 'mean' in facts else 'model'} gets {overall['correct']:,} of {overall['total']:,} "
+        "test forms right: "
+        f"{percent(overall['accuracy'])} (95% interval {shown(overall['interval'], 'interval')}). The last letter "
+        "is right in "
         f"{percent(overall['last_letter_accuracy'])}, and the class in {percent(overall['class_accuracy'])}. "
     )
     if "mean" in facts:
@@ -45,11 +52,15 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
         )
     classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
     caption = f"Whole-word accuracy by gold class. Whiskers are 95% intervals that resample lemmas.{note}"
-    return Section("accuracy", "Accuracy", [
-        summary + unseen_note(facts),
-        Figure(figures.bars(classes, "class", "accuracy", scheme.classes), caption),
-        Table(classes, "F1 compares the predicted form's class with the gold form's."),
-    ])  # fmt: skip
+    return Section(
+        "accuracy",
+        "Accuracy",
+        [
+            summary + unseen_note(facts),
+            Figure(figures.bars(classes, "class", "accuracy", scheme.classes), caption),
+            Table(classes, "F1 compares the predicted form's class with the gold form's."),
+        ],
+    )
 
 
 def learning(history: pd.DataFrame) -> Section:

@@ -56,7 +56,7 @@ def wide_shares(rows: list[dict[str, Any]], by: list[str]) -> pd.DataFrame:
 def probe_summary(rows: pd.DataFrame) -> pd.DataFrame:
     """Mean macro F1 with a column for each step."""
     own = rows[rows["train_step"] == rows["step"]]
-    by = ["epoch"] * (own.groupby("seed")["epoch"].nunique().max() > 1) + ["task", "component"]
+    by = ["epoch"] * int(own.groupby("seed")["epoch"].nunique().max() > 1) + ["task", "component"]
     wide = own.pivot_table("macro_f1", by, "step", sort=False).map(percent, na_action="ignore")
     return wide.add_prefix("step ").reset_index()
 

@@ -72,7 +72,7 @@ def upload(folder: Path, name: str, *, repo_type: str, files: list[str], public:
             raise InputError(f"{name} already holds files; pass --overwrite to replace them")
         # Weights of an earlier run would be loaded in place of the new ones.
         stale = {file for file in present - set(files) if Path(file).suffix in (".json", ".safetensors", ".parquet")}
-        operations = [
+        operations: list[Any] = [
             *(CommitOperationDelete(file) for file in sorted(stale)),
             *(CommitOperationAdd(file, folder / file) for file in files),
         ]

@@ -72,7 +72,7 @@ class Grammar:
         if own and own.fits(tags, predicted):
             return f"another type of {own.name}"
         taken = next((c for c in self.classes if part in c.parts_of_speech and c.fits(tags, predicted)), None)
-        return taken and taken.name + (f" for {own.name}" if own else "")
+        return None if taken is None else taken.name + (f" for {own.name}" if own else "")
 
     def auxiliary_differs(self, form: str, prediction: str) -> bool:
         pattern = self.language.auxiliary

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from morpholens.error_analysis.edits import edit_rule, kept_blocks
@@ -61,7 +62,7 @@ def cut(lemma: str, span: Span, form: str) -> Parts:
         return Parts("", "", form, frozenset())
     first, start, last, end = *blocks[0][:2], blocks[-1][0] + blocks[-1][2], blocks[-1][1] + blocks[-1][2]
     changes = {(0, stem[:first], form[max(0, start - 1) : start])} if first else set()
-    for (i, j, size), (next_i, next_j, _) in zip(blocks, blocks[1:], strict=False):
+    for (i, j, size), (next_i, next_j, _) in pairwise(blocks):
         context = 0 if next_i > i + size and next_j > j + size else 1  # A bare insertion says too little alone.
         changes.add((i + size, stem[i + size : next_i + context], form[j + size : next_j + context]))
     if last < len(stem):

@@ -231,7 +231,8 @@ def reproduce_king2020(
         "wide": {"config": {"embedding_size": 600}},
         "stemmed": {"vectors": stemmed},
     }
-    models, found = {}, {}
+    models: dict[str, Inflector] = {}
+    found = {}
     for name, options in systems.items():
         logger.info("MED, %s (%d of %d).", name, len(models) + 1, len(systems))
         train(

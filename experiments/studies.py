@@ -132,7 +132,8 @@ ANALYSES: list[Callable[[Subject], Section | None]] = [
 
 
 def _sections(subject: Subject) -> list[Section]:
-    found, skipped = [], []
+    found: list[Section] = []
+    skipped = []
     for analyse in ANALYSES:
         name = analyse.__name__.replace("_", " ").strip()
         logger.info("Analysing: %s.", name)

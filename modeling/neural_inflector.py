@@ -1,6 +1,7 @@
 """Runs the networks of one seed or many as an inflector."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -130,7 +131,8 @@ class NeuralInflector(Inflector):
     def untrained(self) -> "NeuralInflector":
         """The first seed as it was before training."""
         config = self.network.config
-        model = MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)].from_seed(config, self.seeds[0])
+        model_class: Any = MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)]
+        model = model_class.from_seed(config, self.seeds[0])
         weights = {name: parameter.detach().to(self.device)[None] for name, parameter in model.named_parameters()}
         return NeuralInflector(type(self.network)(config, weights), self.seeds[:1], self.vectors)
 

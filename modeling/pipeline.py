@@ -7,6 +7,7 @@ from transformers import Pipeline
 
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.modeling.inflector import DEFAULT_BEAM
+from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.neural_inflector import NeuralInflector
 
 
@@ -16,8 +17,8 @@ class InflectionPipeline(Pipeline):
     With `n_best=K` each also gets `candidates`. The inflector makes its own batches, so all rows go in at once.
     """
 
-    _load_tokenizer = None
-    _load_processor = _load_image_processor = _load_feature_extractor = False
+    model: InflectionModel
+    _load_processor = _load_image_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         single = isinstance(inputs, str | Mapping)

@@ -37,7 +37,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             language=description.language,
         )
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         text: str | list[str] | None = None,
         features: str | list[str] | None = None,

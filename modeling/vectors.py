@@ -131,7 +131,7 @@ def _read_file(path: Path) -> tuple[list[str], Any]:
     except (ValueError, EOFError, OSError, TypeError) as error:
         raise InputError(f"{path}: not a word2vec or fastText file ({error})") from None
     if not table.vector_size or not np.isfinite(table.vectors).all():
-        raise InputError(f"{path}: its vectors are empty or not finite")
+        raise InputError(f"{path}: not a word2vec or fastText file (its vectors are empty or not finite)")
     return [word for word in table.index_to_key if word], table
 
 

@@ -1,4 +1,4 @@
-"""What a model does with real words: over training, with a feature swapped, and lengthened (Dankers et al. 2021, §3)."""
+"""Real words over training, with a feature swapped, and lengthened (Dankers et al. 2021, section 3)."""
 
 from collections.abc import Callable, Iterable, Sequence
 

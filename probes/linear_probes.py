@@ -15,7 +15,7 @@ PENALTY, TEMPERATURE, LOW, HIGH = 0.005, 2 / 3, -0.1, 1.1
 
 @dataclass(frozen=True)
 class Probes:
-    """`weight` is [input, repeat, class, size] and `bias` [input, repeat, class]. An input is one kind of activation."""
+    """`weight` is [input, repeat, class, size], and `bias` lacks the size. An input is one kind of activation."""
 
     weight: Tensor
     bias: Tensor

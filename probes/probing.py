@@ -155,7 +155,7 @@ class Probing:
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def read_word(self, lemma: str, features: str) -> pd.DataFrame:
-        """Each class's probability after each token (Figure 1). Steps without a probe use one trained on random steps."""
+        """Each class's probability after each token (Figure 1). Middle steps use a probe trained on random steps."""
         (word,) = activations(self.inflector, [lemma], features)
         x = (
             torch.from_numpy(np.concatenate([word.values[name][0] for name in self.state.split("+")]))

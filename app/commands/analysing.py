@@ -99,14 +99,17 @@ def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
         seeds, deviation = facts[f"{side}_seeds"], facts[f"{side}_deviation"]
         spread = f"; its {len(seeds)} seeds {sum(seeds) / len(seeds):.2%} ± {deviation:.2%}" if len(seeds) > 1 else ""
         print(
-            f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} rows{spread}"
+            f"{side}, {facts[side]}: {facts[f'{side}_accuracy']:.2%}, alone right on {facts[f'only_{side}']:,} "
+            f"rows{spread}"
         )
     low, high = facts["interval"]
     print(
-        f"Second minus first, on {facts['total']:,} rows: {facts['difference']:+.2%} (95% interval {low:+.2%} to {high:+.2%})"
+        f"Second minus first, on {facts['total']:,} rows: {facts['difference']:+.2%} (95% interval {low:+.2%} to "
+        f"{high:+.2%})"
     )
     print(
-        f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = {facts['p_value_by_lemma']:.2g}."
+        f"McNemar's exact test: p = {facts['p_value']:.2g}. Permutation test by lemma: p = "
+        f"{facts['p_value_by_lemma']:.2g}."
     )
     print(f"Verdict: {facts['verdict']}.")
     print_table(facts["reductions"], "Errors by category, and how many fewer the second system makes:")
@@ -155,4 +158,4 @@ def _print_errors(count: int, facts: dict[str, Any]) -> None:
     print_table(worst, "Accuracy where most errors lie (all with --json):")
 
 
-COMMANDS = [evaluate, compare, errors]
+COMMANDS: list[o.Command] = [evaluate, compare, errors]

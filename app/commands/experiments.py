@@ -38,7 +38,7 @@ def wug(
         "lengthen": _items(lengthen),
     }
     check_out(out, overwrite, input, data, classes)
-    rows = morpholens.wug(**options)
+    rows = morpholens.wug(**options, swap=_items(swap), lengthen=_items(lengthen))
     facts, rows.attrs = rows.attrs, {}
     if json:
         return print_json({"rows": rows} | facts)
@@ -81,11 +81,11 @@ def probe(
     json: o.Json = False,
 ) -> None:
     """Find what linear probes can read from the encoder, and where."""
-    options = o.passed(locals(), "json")
+    options = o.passed(locals(), "json", "over_epochs")
     check_out(out, overwrite, data, classes)
     if not all(map(str.isdecimal, _items(over_epochs))):
         raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
-    rows = morpholens.probe(**options | {"over_epochs": list(map(int, _items(over_epochs)))})
+    rows = morpholens.probe(**options, over_epochs=list(map(int, _items(over_epochs))))
     facts, rows.attrs = rows.attrs, {}
     if json:
         return print_json({"rows": rows} | facts)
@@ -138,8 +138,8 @@ def reproduce(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Run a paper's experiments, and print our figures beside the paper's."""
-    for title, table in morpholens.reproduce(**o.passed(locals()) | {"treebank": treebank or ()}).items():
+    for title, table in morpholens.reproduce(**o.passed(locals(), "treebank"), treebank=treebank or ()).items():
         print_table(table, title)
 
 
-COMMANDS = [wug, probe, intervene, reproduce]
+COMMANDS: list[o.Command] = [wug, probe, intervene, reproduce]

@@ -128,3 +128,6 @@ def push(
 ) -> None:
     """Upload a run or a data set to the Hub, privately by default."""
     print(morpholens.push(folder, hub_id, public=public, overwrite=overwrite))
+
+
+COMMANDS: list[o.Command] = [study, train, inflect, score, push]

@@ -1,10 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+Command = Callable[..., None]
 DATA_HELP = "A built-in name (see `data list`), a Hub id, a folder of splits, or one file."
 
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]

@@ -37,7 +37,8 @@ class LSTMNetwork(Network):
     recorded: list[tuple[Tensor, ...]] | None = None
 
     def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
-        x, state = lookup(self.weights["embedding.weight"], source), ()
+        x = lookup(self.weights["embedding.weight"], source)
+        state: State = ()
         for layer in range(self.config.num_layers):
             x, h, c = self.run_layer("encoder", f"l{layer}", self.drop(x) if layer else x)
             state += (h, c)
@@ -79,7 +80,8 @@ class LSTMNetwork(Network):
 
     def decode_by_layer(self, tokens: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
         """Without input feeding, a layer can read the whole word before the next one starts."""
-        x, new = lookup(self.weights[f"{self.target_embedding}.weight"], tokens), ()
+        x = lookup(self.weights[f"{self.target_embedding}.weight"], tokens)
+        new: State = ()
         for layer in range(self.config.num_layers):
             start = state[2 * layer : 2 * layer + 2]
             x, h, c = self.run_layer("decoder", f"l{layer}", self.drop(x) if layer else x, start)
@@ -176,7 +178,8 @@ class BiLSTMAttentionNetwork(LSTMNetwork):
     directions = 2
 
     def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
-        x, state = lookup(self.weights["embedding.weight"], source), ()
+        x = lookup(self.weights["embedding.weight"], source)
+        state: State = ()
         for layer in range(self.config.num_layers):
             x = self.drop(x) if layer else x
             forwards = self.run_layer("encoder", f"l{layer}", x)

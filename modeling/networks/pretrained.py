@@ -105,12 +105,13 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
         )
 
     @classmethod
-    def from_pretrained(cls, *args: Any, vectors: str | None = None, **kwargs: Any) -> Any:
-        """As in transformers. `vectors` says where the model's lemma vectors are, if they came from a file."""
-        loaded = super().from_pretrained(*args, **kwargs | {"use_safetensors": True})
+    def from_pretrained(cls, *args: Any, vector_file: str | None = None, **kwargs: Any) -> Any:
+        """As in transformers. `vector_file` says where the model's lemma vectors are, if they came from a file."""
+        kwargs["use_safetensors"] = True
+        loaded = super().from_pretrained(*args, **kwargs)
         model: Any = loaded[0] if isinstance(loaded, tuple) else loaded
         if model.config.vectors:
-            model.lemma_vectors = reopen_vectors(model.config.vectors, vectors)
+            model.lemma_vectors = reopen_vectors(model.config.vectors, vector_file)
         return loaded
 
     @classmethod

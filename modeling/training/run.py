@@ -146,9 +146,8 @@ def _job(
 ) -> Job:
     rows, model_class = corpus.split("train"), MODELS[description.architecture]
     growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
-    config = model_class.config_class(
-        **description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth
-    )  # type: ignore[misc]
+    config_class: Any = model_class.config_class
+    config = config_class(**description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth)
     train, validation = (Examples(corpus.splits[name], description, vectors) for name in ("train", "validation"))
     if vectors:
         covered = train.vectors.any(1)

@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 from toy import toy_rows
 
 import morpholens
+from morpholens.dataset_scripts.corpus import ROW
 from morpholens.dataset_scripts.tables import read_rows
 
 HOSTILE = '<img src=x onerror="alert(1)">'
@@ -72,8 +73,7 @@ def test_a_study_has_every_section_that_applies(visit, tmp_path, cli):
 
 @pytest.mark.parametrize("features", ["", "PL"])
 def test_a_study_of_ten_rows_says_what_it_skipped(tmp_path, cli, features):
-    pd.DataFrame({"lemma": list("abcdefghij"), "features": features}).eval(
-        "form = lemma + 's'", engine="python"
-    ).to_csv(tmp_path / "ten.csv", index=False)
+    rows = pd.DataFrame([(letter, features, letter + "s") for letter in "abcdefghij"], columns=ROW)
+    rows.to_csv(tmp_path / "ten.csv", index=False)
     assert "Skipped probes" in cli("study", tmp_path / "ten.csv", "--epochs", 3, "--out", tmp_path / "study").err
     assert 'id="accuracy"' in (tmp_path / "study/report.html").read_text(encoding="utf-8")

@@ -40,7 +40,10 @@ def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_p
             load(run)
     lemmas = list(animate)[:40]
     forms = morpholens.load(run, vectors=str(file)).inflect(lemmas, "ACC")
-    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(run, vectors=str(file)), AutoTokenizer.from_pretrained(run)
+    model, tokenizer = (
+        AutoModelForSeq2SeqLM.from_pretrained(run, vector_file=str(file)),
+        AutoTokenizer.from_pretrained(run),
+    )
     assert (
         tokenizer.batch_decode(
             model.generate(**tokenizer(lemmas, "ACC", return_tensors="pt")), skip_special_tokens=True

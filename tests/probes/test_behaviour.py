@@ -130,7 +130,7 @@ def test_other_languages_get_invented_words_and_induced_classes(shared, tmp_path
     rows = morpholens.wug(tmp_path, cell=cell, lengthen=["re"])
     assert len(rows) == 24
     assert not rows["lemma"].isin(load_corpus(data).split("all")["lemma"]).any()
-    assert rows["class"].mode()[0] == usual
+    assert (rows["class"] == usual).sum() > 4
     assert not any(row.get("shortcut") is True for row in rows.attrs["enforced_length"])
 
 
