@@ -34,14 +34,14 @@ def write_model_card(
     )
     evaluations = [
         EvalResult(
-            "text-generation",
-            corpus.name,
-            corpus.name,
-            metric,
-            round(float(own[metric]), 4),
+            task_type="text-generation",
             task_name="Morphological inflection",
+            dataset_type=corpus.name,
+            dataset_name=corpus.name,
             dataset_split=split,
+            metric_type=metric,
             metric_name=title,
+            metric_value=round(float(own[metric]), 4),
         )
         for split, own in results.items()
         for metric, title in METRICS.items()

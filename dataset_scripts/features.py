@@ -49,9 +49,9 @@ def parse_tags(features: str) -> tuple[str, ...]:
     """The sorted tags of `features`. A tag with brackets, such as `NOM(3,SG)`, is one tag."""
     if len(features) > MAX_LENGTH:
         raise InputError(f"the features {features[:30]!r}... have over {MAX_LENGTH} characters")
-    text = unicodedata.normalize("NFC", features.strip().upper())
+    text = unicodedata.normalize("NFKC", features.strip()).upper()
     text = re.sub(r"\s*(=)\s*|\s+(\()", r"\1\2", text)
-    return tuple(sorted(set(map(_sort_arguments, _split(text)))))
+    return tuple(sorted({_sort_arguments(tag).rstrip(".") for tag in _split(text)} - {""}))  # `masc.` is MASC.
 
 
 def unfold(tags: Iterable[str]) -> list[str]:

@@ -254,7 +254,7 @@ def reproduce_king2020(
     averaged = (
         ""
         if stemmed_vectors
-        else " The paper retrained its vectors on a stemmed corpus; ours are the means of words that share a Snowball stem."
+        else " The paper retrained on a stemmed corpus; we average the vectors of words with one Snowball stem."
     )
     return [
         _section(

@@ -33,10 +33,7 @@ def wug(
     json: o.Json = False,
 ) -> None:
     """Inflect nonce words; with DATA, also swap features and lengthen real words."""
-    options = o.passed(locals(), "json") | {
-        "swap": _items(swap),
-        "lengthen": _items(lengthen),
-    }
+    options = o.passed(locals(), "json", "swap", "lengthen")
     check_out(out, overwrite, input, data, classes)
     rows = morpholens.wug(**options, swap=_items(swap), lengthen=_items(lengthen))
     facts, rows.attrs = rows.attrs, {}

@@ -156,7 +156,7 @@ def _job(
         logger.info(
             "Vectors cover %d of %d training lemmas (%.1f%%).",
             covered.sum(),
-            len(covered),
+            covered.size,
             100 * covered.mean(),
         )
     return Job(model_class, config, recipe, train, validation, folder, keep_epochs, device)

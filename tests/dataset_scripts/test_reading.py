@@ -135,7 +135,9 @@ def cells(*features, language=None):
 
 
 def test_features_are_a_set():
-    assert set(cells("N;ACC;PL", "pl acc, n", "pos=N,case=ACC,num = PL", "N;N;ACC;PL;", language="de")) == {"N;ACC;PL"}
+    assert set(cells("N;ACC;PL", "pl. acc., ｎ", "pos=N,case=ACC,num = PL", "N;N;ACC;PL;", language="de")) == {
+        "N;ACC;PL"
+    }
     assert cells("subj=1,obj=2,t=PST", "subj=2,obj=1,t=PST") == ["PST;OBJ=2;SUBJ=1", "PST;OBJ=1;SUBJ=2"]
 
 
