@@ -11,7 +11,7 @@ from morpholens.cards.text import percent
 from morpholens.error_analysis.classes import OTHER
 
 Tables = Mapping[str, pd.DataFrame]
-MAX_CLASSES, MAX_TREE_ROWS = 6, 120
+MAX_CLASSES, MAX_TREE_ROWS, MIN_WORDS = 6, 120, 20
 
 
 def baselines(accuracy: pd.DataFrame, tree: pd.DataFrame) -> Section:
@@ -43,25 +43,21 @@ def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
     curves, shares = tables["learning_curves"], tables["overgeneralisation"]
     shown = [name for name in classes if name != OTHER and name in set(curves["gold_class"])][:MAX_CLASSES]
     curves = curves[curves["gold_class"].isin(shown)].rename(columns={"gold_class": "class"})
-    whole, split = curves[curves["final"] == "any"], curves[curves["final"] != "any"]
+    whole, split = curves[curves["final"] == "any"], curves[curves["final"] != "any"].query(f"total >= {MIN_WORDS}")
     wrong = shares[
         shares["gold_class"].isin(shown) & shares["class"].isin(shown) & (shares["class"] != shares["gold_class"])
     ]
-    blocks = [
-        Figure(
-            figures.curves(whole, "epoch", "accuracy", by="class", order=classes),
-            "Whole-word accuracy on a sample of each class's training words. A band spans the seeds.",
-        ),
-        Figure(
-            figures.curves(split, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class"),
-            "The same, by the lemma's final letter.",
-        ),
-        Figure(
-            figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class"),
-            "Overgeneralisation: the share of each panel's training words that get another class.",
-        ),
-    ]
-    return Section("classes-over-training", "Classes over training", blocks[: 3 if len(wrong) else 2 if shown else 0])
+    blocks = []
+    if len(whole):
+        chart = figures.curves(whole, "epoch", "accuracy", by="class", order=classes)
+        blocks.append(Figure(chart, "Accuracy on a sample of each class's training words. A band spans the seeds."))
+    if len(split):
+        chart = figures.curves(split, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class")
+        blocks.append(Figure(chart, "The same by the lemma's final letter, where there are enough words."))
+    if len(wrong):
+        chart = figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class")
+        blocks.append(Figure(chart, "Overgeneralisation: the share of each panel's words that get another class."))
+    return Section("classes-over-training", "Classes over training", blocks or ["The data has no classes to follow."])
 
 
 def wug(tables: Tables, classes: Sequence[str]) -> Section:
@@ -97,9 +93,8 @@ def wug(tables: Tables, classes: Sequence[str]) -> Section:
         )
     if len(tables["speakers"]):
         caption = (
-            "Correlation with speakers, with 95% intervals over words and seeds. Most of r comes from class "
-            "frequencies, "
-            "as `features only` shows; r within counts only what depends on the word."
+            "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give the r of "
+            "“features only”; r within counts only what depends on the word."
         )
         blocks.append(Table(tables["speakers"], caption))
     return Section("wug", "Wug test", blocks)

@@ -81,13 +81,11 @@ class Categoriser:
         if others := self.cells_of_form.get((lemma, prediction), set()) - {cell}:
             found["wrong-cell"] = Label(ATTESTED, " or ".join(sorted(others)[:3]))
         is_known_word = bool(found)
-        if prediction:
+        if self.grammar.auxiliary_differs(form, prediction):
+            found["wrong-class"] = Label(INFERRED, "the other aspect's future")
+        elif prediction:
             for words in _word_by_word(lemma.lower(), form.lower(), prediction.lower()):
                 found = self._categorise_word(cell, *words, is_known_word) | found
-            if self.grammar.auxiliary_differs(form, prediction):
-                found = {"wrong-class": Label(INFERRED, "the other aspect's future")} | (
-                    {"wrong-cell": found["wrong-cell"]} if is_known_word and "wrong-cell" in found else {}
-                )
         return found or {"other": Label(INFERRED, "")}
 
     def _categorise_word(

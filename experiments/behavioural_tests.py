@@ -18,7 +18,7 @@ from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import Model, load
 from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.probes import behaviour, nonce_words
+from morpholens.probes import behaviour, length, nonce_words
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.wug import group_effect, human_likeness, wug_shares
 
@@ -136,15 +136,13 @@ def real_word_tables(
             behaviour.enforce_feature(inflector, sample, scheme, swap), scheme
         )
     if lengthen and len(sample := _length_sample(corpus, rows, scheme)):
-        tables["enforced_length"] = behaviour.length_effects(
-            behaviour.enforce_length(inflector, sample, scheme, lengthen)
-        )
+        tables["enforced_length"] = length.length_effects(length.enforce_length(inflector, sample, scheme, lengthen))
     return tables
 
 
 def _length_sample(corpus: Corpus, rows: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
     """On the paper's data, the -s nouns are the paper's own 102."""
-    sample = behaviour.length_sample(rows, scheme, corpus.language)
+    sample = length.length_sample(rows, scheme, corpus.language)
     if corpus.name != "dankers2021" or "-s" not in scheme.classes:
         return sample
     theirs = behaviour.with_gold_class(dankers_sources("s_length.src").merge(rows), scheme, corpus.language)

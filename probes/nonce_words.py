@@ -15,7 +15,8 @@ from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.languages import FOLDER, get_language
 from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import make_queries
-from morpholens.probes.behaviour import classes_of, joined, most_varied_cell
+from morpholens.probes.behaviour import classes_of, most_varied_cell
+from morpholens.probes.length import joined
 
 GENERATED, ATTEMPTS = 24, 20_000
 ITEM = ["lemma", "features", "group", "compound"]

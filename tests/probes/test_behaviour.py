@@ -9,7 +9,7 @@ from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.error_analysis.classes import language_scheme
 from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import Candidate, Inflector
-from morpholens.probes import behaviour, nonce_words
+from morpholens.probes import behaviour, length, nonce_words
 from morpholens.probes.wug import class_probabilities, group_effect, human_likeness, wug_shares
 
 GERMAN = language_scheme("de", ["MASC"])
@@ -76,8 +76,8 @@ def test_a_length_shortcut_is_claimed_only_on_intact_stems(fault):
             return lemma + "e" if fault == "shortcut" else "x" + lemma[2:] + "e"
         return lemma + {"FEM": "en", "MASC": "e", "NEUT": "s"}[tag]
 
-    rows = behaviour.length_sample(toy_rows(600).query("lemma != form"), GERMAN, "de")
-    effects = behaviour.length_effects(behaviour.enforce_length(Scripted(answer), rows, GERMAN, ["Haupt"]))
+    rows = length.length_sample(toy_rows(600).query("lemma != form"), GERMAN, "de")
+    effects = length.length_effects(length.enforce_length(Scripted(answer), rows, GERMAN, ["Haupt"]))
     long = effects[effects["added"] == "Haupt"].set_index("class")
     assert long.loc["-s", "ending_share"] < 0.7
     assert long["shortcut"].to_dict() == {"-(e)n": False, "-e": False, "-s": fault == "shortcut"}
@@ -85,9 +85,9 @@ def test_a_length_shortcut_is_claimed_only_on_intact_stems(fault):
 
 def test_the_ending_only_rule_and_compounds():
     pairs = [("haupttunnel", "hautunnels"), ("wagen", "wagen"), ("wagen", "wogen"), ("see", "seen")]
-    assert [behaviour.class_by_ending(GERMAN, *pair) for pair in pairs] == ["-s", "zero", "other", "-(e)n"]
-    assert [behaviour.joined("See", word) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
-    assert behaviour.inflects_at_start(pd.DataFrame({"lemma": ["tu"], "form": ["batu"]}))
+    assert [length.class_by_ending(GERMAN, *pair) for pair in pairs] == ["-s", "zero", "other", "-(e)n"]
+    assert [length.joined("See", word) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
+    assert length.inflects_at_start(pd.DataFrame({"lemma": ["tu"], "form": ["batu"]}))
 
 
 def test_a_model_with_the_speakers_shares_is_the_most_human():
