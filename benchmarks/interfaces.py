@@ -7,6 +7,7 @@ RUN is `lstm --recipe paper --seeds 5` on dankers2021. The parts: python, comman
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -97,19 +98,21 @@ def analyses(run: Path, work: Path) -> None:
     command(f"`wug` with gender and length, {len(morpholens.load(run).seeds)} seeds", "wug", run, "dankers2021")
     command("`probe`, one seed", "probe", run / "seed-1")
     command("`intervene`, one seed", "intervene", run / "seed-1")
-    x, labels = torch.randn(7000, 6, 512), torch.randint(5, (7000,))
+    labels = torch.randint(5, (7000,))
 
-    def plain_probe() -> None:
-        layer = torch.nn.Linear(512, 5)
-        optimiser, own = torch.optim.Adam(layer.parameters(), 2.5e-4), x[:, 0].contiguous()
+    def plain_probe(x: torch.Tensor) -> None:
+        layer = torch.nn.Linear(x.shape[1], 5)
+        optimiser = torch.optim.Adam(layer.parameters(), 2.5e-4)
         for _ in range(50):
             for rows in torch.randperm(len(x)).split(16):
                 optimiser.zero_grad()
-                torch.nn.functional.cross_entropy(layer(own[rows]), labels[rows]).backward()
+                torch.nn.functional.cross_entropy(layer(x[rows]), labels[rows]).backward()
                 optimiser.step()
 
-    row("One h+c probe in a plain loop", best_of(plain_probe, 1), "")
-    row("One h+c probe among 30", best_of(lambda: train_probes(x, labels, 5), 1) / 30, "")
+    for inputs, size in ((6, 512), (30, 256)):  # h+c at six steps, and the five components at six steps.
+        x = torch.randn(len(labels), inputs, size)
+        row(f"A probe of {size} inputs in a plain loop", best_of(partial(plain_probe, x[:, 0].clone()), 1), "")
+        row(f"The same, among {5 * inputs}", best_of(partial(train_probes, x, labels, 5), 1) / (5 * inputs), "")
 
 
 if __name__ == "__main__":

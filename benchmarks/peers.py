@@ -1,6 +1,6 @@
 """Times morpholens beside OpenNMT-py and yoyodyne, one after another, and prints a Markdown table.
 
-python benchmarks/peers.py [--model RUN]
+python benchmarks/peers.py [lstm] [med] [decoding] [--model RUN]
 
 RUN is a one-seed `lstm --recipe paper` on dankers2021, for decoding; without it, one is trained first.
 The first run installs each peer into an environment of its own.
@@ -34,7 +34,7 @@ OPENNMT = {
     "encoder_type": "rnn", "decoder_type": "rnn", "global_attention": "none", "input_feed": 1,
     "layers": 2, "hidden_size": 128, "word_vec_size": 128, "dropout": [0.1], "param_init": 0.1,
     "optim": "adadelta", "learning_rate": 1, "max_grad_norm": 5, "normalization": "sents",
-    "batch_size": 64, "bucket_size": 45976, "num_workers": 0, "seed": 1, "train_steps": 719,
+    "batch_size": 64, "bucket_size": 45976, "num_workers": 0, "seed": 1,
 }  # fmt: skip
 GERMAN, RUSSIAN = "dankers2021", "sigmorphon2016/russian"
 
@@ -58,7 +58,7 @@ class Bench:
     def write(self, name: str, lines) -> None:
         (self.work / name).write_text("".join(line + "\n" for line in lines), encoding="utf-8")
 
-    def opennmt(self) -> Measurement:
+    def opennmt(self, steps: int = 719) -> Measurement:
         corpus = load_corpus(GERMAN)
         for split in ("train", "test"):
             rows = corpus.split(split)
@@ -68,7 +68,7 @@ class Bench:
             "vocabulary",
             [*set("".join(corpus.split("train")[["lemma", "form"]].values.flat)), "[MASC]", "[FEM]", "[NEUT]"],
         )
-        self.write("opennmt.yaml", [json.dumps(OPENNMT)])
+        self.write("opennmt.yaml", [json.dumps(OPENNMT | {"train_steps": steps})])
         return self.peer("opennmt", "-config", "opennmt.yaml")
 
     def yoyodyne(self, data: str, model: str, encoder: str, batch: int, embedding: int, **sizes) -> Measurement:
@@ -78,7 +78,10 @@ class Bench:
         )
         decoder = {f"decoder_{name}": value for name, value in sizes.items() if name != "bidirectional"}
         parts = {
-            "source_encoder": {"class_path": f"yoyodyne.models.modules.{encoder}", "init_args": sizes},
+            "source_encoder": {
+                "class_path": f"yoyodyne.models.modules.{encoder}",
+                "init_args": sizes | {"embedding_size": embedding},
+            },
             "embedding_size": embedding,
         }
         config = {
@@ -108,6 +111,7 @@ class Bench:
         return measure(*MORPHOLENS, "train", data, "--out", self.work / "run", *options.split())
 
     def decoding(self, run: Path) -> None:
+        self.opennmt(30)  # For a checkpoint to put our weights in.
         model, test = morpholens.load(run), load_corpus(GERMAN).split("test")
         words = test["lemma"].tolist(), test["features"].tolist()
         weights = {name: weight[0].cpu() for name, weight in model.network.weights.items()}
@@ -138,55 +142,43 @@ def report(work: str, runs: list[tuple[str, int, Measurement]]) -> None:
         row(name, tool, f"{step:.1f} ms", f"{runs[0][2].json['ms_per_step'] / step:.1f}x", round(run.megabytes))
 
 
+def lstm(bench: Bench, options: argparse.Namespace) -> None:
+    sizes = {"layers": 2, "hidden_size": 128, "dropout": 0.1, "bidirectional": False}
+    runs = [
+        ("OpenNMT-py", 1, bench.opennmt()),
+        ("yoyodyne", 1, bench.yoyodyne(GERMAN, "LSTMModel", "LSTMEncoder", 64, 128, **sizes)),
+    ]
+    report(
+        "LSTM step",
+        runs + [("morpholens", n, bench.ours(GERMAN, "lstm", n, 2 if n == 1 else 1)) for n in (1, options.seeds)],
+    )
+
+
+def med(bench: Bench, options: argparse.Namespace) -> None:
+    peer = bench.yoyodyne(
+        RUSSIAN, "SoftAttentionGRUModel", "GRUEncoder", 20, 300, layers=1, hidden_size=100, dropout=0.0
+    )
+    report("MED step", [("yoyodyne", 1, peer), ("morpholens", 1, bench.ours(RUSSIAN, "med", 1, 2))])
+
+
+def decoding(bench: Bench, options: argparse.Namespace) -> None:
+    if options.model is None:
+        bench.ours(GERMAN, "lstm", 1, 25)
+    bench.decoding(options.model or bench.work / "run")
+
+
 def main() -> None:
+    parts = {part.__name__: part for part in (lstm, med, decoding)}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model", type=Path)
     parser.add_argument("--environments", type=Path, default=pooch.os_cache("morpholens") / "peers")
     parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
+    row("Work", "Tool", "Time", "Speed", "Peak MB"), row(*["---"] * 5)
     with tempfile.TemporaryDirectory() as folder:
-        bench, seeds = Bench(Path(folder), options.environments), options.seeds
-        row("Work", "Tool", "Time", "Speed", "Peak MB"), row(*["---"] * 5)
-        report(
-            "LSTM step",
-            [
-                ("OpenNMT-py", 1, bench.opennmt()),
-                (
-                    "yoyodyne",
-                    1,
-                    bench.yoyodyne(
-                        GERMAN,
-                        "LSTMModel",
-                        "LSTMEncoder",
-                        64,
-                        128,
-                        layers=2,
-                        hidden_size=128,
-                        dropout=0.1,
-                        bidirectional=False,
-                    ),
-                ),
-                ("morpholens", 1, bench.ours(GERMAN, "lstm", 1, 2)),
-                ("morpholens", seeds, bench.ours(GERMAN, "lstm", seeds, 1)),
-            ],
-        )
-        report(
-            "MED step",
-            [
-                (
-                    "yoyodyne",
-                    1,
-                    bench.yoyodyne(
-                        RUSSIAN, "SoftAttentionGRUModel", "GRUEncoder", 20, 300, layers=1, hidden_size=100, dropout=0.0
-                    ),
-                ),
-                ("morpholens", 1, bench.ours(RUSSIAN, "med", 1, 1)),
-                ("morpholens", seeds, bench.ours(RUSSIAN, "med", seeds, 1)),
-            ],
-        )
-        if options.model is None:
-            bench.ours(GERMAN, "lstm", 1, 25)
-        bench.decoding(options.model or bench.work / "run")
+        for name in options.parts:
+            parts[name](Bench(Path(folder), options.environments), options)
 
 
 if __name__ == "__main__":

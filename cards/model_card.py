@@ -27,7 +27,7 @@ def write_model_card(
     seeds: list[int],
     results: dict[str, dict[str, Any]],
 ) -> None:
-    """`results` holds the metrics of each split. The card quotes a row only from built-in data: others may be private."""
+    """`results` holds each split's metrics. The card quotes a row only from built-in data: others may be private."""
     name, family = (
         f"{description.architecture} on {corpus.name}",
         family_of(corpus.name) if corpus.origin == "built-in" else None,

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -189,9 +190,9 @@ class Inflector(ABC):
         return (np.logaddexp.reduce(self.scores(queries, forms), 0) - math.log(len(self.seeds))).tolist()
 
     def _ranked(self, queries: Sequence[Query], beam: int) -> list[list[Candidate]]:
-        """All that the seeds' beams propose, by mean probability."""
+        """What the seeds' beams propose, by mean probability. Every seed scores the forms that they most favour."""
         rows = zip(*self.candidates(queries, beam, beam), strict=True)
-        proposals = [sorted({candidate.form for own in row for candidate in own}) for row in rows]
+        proposals = [_shortlist(row, 2 * beam) for row in rows]
         repeated = [query for query, forms in zip(queries, proposals, strict=True) for _ in forms]
         scores = iter(self._mean_scores(repeated, [form for forms in proposals for form in forms]))
         return [best_first(Candidate(form, next(scores)) for form in forms) for forms in proposals]
@@ -211,6 +212,13 @@ def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
     for candidate in sorted(candidates, key=lambda candidate: -candidate.log_probability):
         distinct.setdefault(candidate.form, candidate)
     return list(distinct.values())
+
+
+def _shortlist(beams: Iterable[list[Candidate]], size: int) -> list[str]:
+    mass: dict[str, float] = {}
+    for form, score in chain.from_iterable(beams):
+        mass[form] = mass.get(form, 0) + math.exp(score)
+    return sorted(mass, key=lambda form: -mass[form])[:size]
 
 
 def _certain_winner(tops: list[Candidate]) -> list[Candidate]:

@@ -45,7 +45,9 @@ def activations(
     return [found[row] for row in range(len(queries))]
 
 
-def at_steps(inflector: NeuralInflector, queries: Sequence[Query], steps: Sequence[int]) -> dict[str, Tensor]:
+def at_steps(
+    inflector: NeuralInflector, queries: Sequence[Query], steps: Sequence[int], *, gates: bool = False
+) -> dict[str, Tensor]:
     """The first seed's components [word, step, layers x size], with h+c where there is a c.
 
     Step 1 follows the first token, and -1 follows `</s>`. Step 0 is a random one of each word.
@@ -59,6 +61,8 @@ def at_steps(inflector: NeuralInflector, queries: Sequence[Query], steps: Sequen
         )
         positions[:, np.equal(steps, 0)] = random.integers(length, size=(len(rows), 1))
         for name, own in values.items():
+            if name not in ("h", "c") and not gates:
+                continue
             chosen = own[0].permute(2, 1, 0, 3)[words, positions].flatten(2)
             result.setdefault(name, torch.empty(len(queries), *chosen.shape[1:]))[rows] = chosen
     return ({"h+c": torch.cat([result["h"], result["c"]], -1)} if "c" in result else {}) | result

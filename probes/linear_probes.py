@@ -40,10 +40,11 @@ def train_probes(
     """Train `repeats` probes on each input of x [word, input, size], with Adam and the paper's settings.
 
     All see the batches in one order, so that one product serves an input's repeats. These differ in their first
-    weights and their gates' noise. No probe affects another.
+    weights and their gates' noise. No probe affects another. Words labelled -1 are left out.
     """
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    x, targets, (words, inputs, size) = x.to(device), F.one_hot(labels, classes).float().to(device), x.shape
+    usable = (labels >= 0).nonzero()[:, 0]
+    x, targets, (_, inputs, size) = x.to(device), F.one_hot(labels.clamp(min=0), classes).float().to(device), x.shape
     starts = [
         torch.rand(2, classes, size + 1, generator=torch.Generator().manual_seed(r)) * 2 - 1 for r in range(repeats)
     ]
@@ -53,11 +54,13 @@ def train_probes(
         start[0, ..., 0] / size**0.5,
         start[1, ..., 1:] * 0.01 * 3**0.5,
     )
-    rate = (SPARSE_RATE if sparse else DENSE_RATE) * max(1, PAPER_STEPS / max(1, epochs * math.ceil(words / BATCH)))
+    rate = (SPARSE_RATE if sparse else DENSE_RATE) * max(
+        1, PAPER_STEPS / max(1, epochs * math.ceil(len(usable) / BATCH))
+    )
     optimiser = torch.optim.Adam([weight, bias, locations], min(rate, MAX_RATE), fused=True)
     order, noise = torch.Generator().manual_seed(0), torch.Generator(device).manual_seed(0)
     for _ in range(epochs):
-        for rows in torch.randperm(words, generator=order).to(device).split(BATCH):
+        for rows in usable[torch.randperm(len(usable), generator=order)].to(device).split(BATCH):
             gates = (
                 _gates(locations, torch.rand(locations.shape, generator=noise, device=device).logit_(1e-6))
                 if sparse

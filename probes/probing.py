@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,15 +26,15 @@ class Probing:
     def __init__(self, labelled: Labelled, steps: Sequence[int] = STEPS) -> None:
         self.labelled, self.rows, self.steps, self.inflector = labelled, labelled.rows, list(steps), labelled.inflector
         self.train_queries = labelled.queries(self.rows.train)
-        self.train = at_steps(self.inflector, self.train_queries, steps)
+        self.train = at_steps(self.inflector, self.train_queries, steps, gates=True)
         self.state = next(iter(self.train))
 
     @cached_property
     def held_out(self) -> dict[str, Tensor]:
-        return at_steps(self.inflector, self.labelled.queries(self.rows.held_out), self.steps)
+        return at_steps(self.inflector, self.labelled.queries(self.rows.held_out), self.steps, gates=True)
 
     def fit(self, x: Tensor, labels: Tensor, sparse: bool = False) -> Probes:
-        return train_probes(x[labels >= 0], labels[labels >= 0], len(self.rows.classes), sparse=sparse)
+        return train_probes(x, labels, len(self.rows.classes), sparse=sparse)
 
     @cached_property
     def state_probes(self) -> Probes:
@@ -85,13 +86,14 @@ class Probing:
 
     def component_records(self) -> Iterator[Record]:
         """h, c and the gates on their own (Figures 6b and 13)."""
-        for name in list(self.train)[1:]:
-            yield from self._by_step(self.train[name], self.held_out[name], "class", name)
+        if parts := list(self.train)[1:]:
+            yield from self._by_step({name: self.train[name] for name in parts}, self.held_out, "class")
 
-    def _by_step(self, train: Tensor, held_out: Tensor, task: str, component: str) -> Iterator[Record]:
-        probes = self.fit(train, self.labelled.train)
-        for i, step in enumerate(self.steps):
-            yield from self.judge(probes[i], held_out[:, i], self.labelled.held_out, task, component, step, step)
+    def _by_step(self, train: dict[str, Tensor], held_out: dict[str, Tensor], task: str) -> Iterator[Record]:
+        """Components of one size, whose probes all train together."""
+        probes = self.fit(torch.cat(list(train.values()), 1), self.labelled.train)
+        for i, (name, (j, step)) in enumerate(product(train, enumerate(self.steps))):
+            yield from self.judge(probes[i], held_out[name][:, j], self.labelled.held_out, task, name, step, step)
 
     def sparse_records(self) -> Iterator[Record]:
         probes, last = self.sparse_probes, self.steps[-1]
@@ -118,11 +120,11 @@ class Probing:
                 guess, labels
             )
         untrained = self.inflector.untrained()
-        x = (
-            at_steps(untrained, self.labelled.queries(rows), self.steps)[self.state]
+        train, held_out = (
+            {"untrained encoder": at_steps(untrained, self.labelled.queries(rows), self.steps)[self.state]}
             for rows in (self.rows.train, self.rows.held_out)
         )
-        yield from self._by_step(next(x), next(x), "baseline", "untrained encoder")
+        yield from self._by_step(train, held_out, "baseline")
 
     def _majority(self, features: bool, letters: int, default: int) -> Tensor:
         train, held_out = (
