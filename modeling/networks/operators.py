@@ -25,6 +25,7 @@ INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 def product(x: Tensor, weight: Tensor, added: Tensor | None = None) -> Tensor:
     """`x @ weight.T + added` for each seed, with x [seed, word, in] and weight [seed, out, in]."""
     if ONEDNN_PRODUCTS and x.is_cpu and x.dtype == torch.float32 and not torch.is_grad_enabled():
+        weight = weight if weight[0].T.is_contiguous() else weight.contiguous()  # A slice would be 100 times slower.
         parts = [torch.ops.mkldnn._linear_pointwise(a, w, None, "none", [], "") for a, w in zip(x, weight, strict=True)]
         result = parts[0][None] if len(parts) == 1 else torch.stack(parts)
     else:

@@ -19,6 +19,7 @@ from morpholens.modeling.vectors import LemmaVectors, reopen_vectors
 from morpholens.modeling.vocabulary import BOS, EOS, PAD
 
 IGNORED_LABEL = -100
+SHORT_GROWTH = 8
 
 
 @dataclass
@@ -145,6 +146,20 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
 
     def get_encoder(self, modality: str | None = None) -> Any:
         return Encoder(self, self.network())
+
+    def generate(self, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """transformers' own. Its beam search copies `max_length` ids per beam and step, so a short limit goes first.
+
+        That changes nothing unless a returned form reaches the limit, and then the search is repeated.
+        """
+        config, source = self.generation_config, args[0] if args else kwargs.get("input_ids", kwargs.get("inputs"))
+        has_limit = len(args) > 1 or {"max_length", "max_new_tokens", "generation_config"} & set(kwargs)
+        if source is not None and not has_limit and (kwargs.get("num_beams", config.num_beams) or 1) > 1:
+            short = min(config.max_length, source.shape[1] + SHORT_GROWTH)
+            output: Any = super().generate(*args, **kwargs, max_length=short)
+            if (getattr(output, "sequences", output) == EOS).any(1).all():
+                return output
+        return super().generate(*args, **kwargs)
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         return F.pad(labels[:, :-1].clamp(min=PAD), (1, 0), value=BOS)

@@ -6,7 +6,7 @@ from typing import Any
 
 from morpholens.dataset_scripts.mistakes import InputError
 
-FAST_STEPS = 4200
+FAST_STEPS = {"lstm": 3500, "bilstm-attention": 3500, "med": 4200}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _paper(architecture: str, rows: int, vectors: bool) -> Recipe:
 def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
     """About FAST_STEPS steps. The more often that repeats each row, the more it is regularised."""
     batch_size = 64 if rows >= 4000 else 32 if rows >= 400 else 16
-    epochs = min(60, max(5, math.ceil(FAST_STEPS * batch_size / rows)))
+    epochs = min(60, max(4, math.ceil(FAST_STEPS[architecture] * batch_size / rows)))
     dropout = 0.0 if epochs <= 6 else round(min(0.3, 0.01 * epochs), 2)
     config: dict[str, Any] = {"dropout": dropout} | ({} if architecture == "med" else {"input_feeding": False})
     if vectors:

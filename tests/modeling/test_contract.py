@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 
+import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -171,6 +172,14 @@ def test_the_search_equals_a_plain_beam_search_on_an_untrained_model(architectur
     assert [[c.form for c in own] for own in inflector.n_best(lemmas, "FEM", beam=3)] == plain
     assert inflector.inflect(lemmas, "FEM", beam=3) == [own[0] for own in plain]
     assert all(inflector.inflect(lemmas, "FEM", beam=1))
+
+
+def test_generate_finds_forms_much_longer_than_the_lemma(tmp_path):
+    rows = pd.DataFrame([("a", "PL", "abcdefghijklmnopqrst")] * 40, columns=["lemma", "features", "form"])
+    morpholens.train({"train": rows, "validation": rows}, tmp_path, epochs=30)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path)
+    ids = AutoModelForSeq2SeqLM.from_pretrained(tmp_path).generate(**tokenizer(["a"], ["PL"], return_tensors="pt"))
+    assert tokenizer.batch_decode(ids, skip_special_tokens=True) == ["abcdefghijklmnopqrst"]
 
 
 @pytest.mark.parametrize("damage", ["cut", "missing weight", "config", "newer", "foreign"])
