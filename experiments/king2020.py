@@ -49,7 +49,7 @@ def reproduce_king2020(
     nouns, verbs = _secondary_sets(corpus, treebank)
     if lemma_vectors.record["kind"] == "hub" and not stemmed_vectors:
         raise InputError("an encoder has no word list to average over stems; pass --stemmed-vectors FILE")
-    stemmed = stemmed_vectors or STEMMED + vectors
+    stemmed = STEMMED + (stemmed_vectors or vectors)  # Either way, a lemma is looked up by its stem.
     open_vectors(stemmed)  # Fails now, and not after the other trainings.
     systems: dict[str, dict[str, Any]] = {
         "base": {},

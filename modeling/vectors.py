@@ -160,7 +160,8 @@ def _by_stem(words: Iterable[str], table: Any, size: int) -> Lookup:
         groups[stem(_key(word))].append(word)
 
     def find(lemma: str) -> np.ndarray:
-        relatives = groups.get(stem(_key(lemma)))
+        key = stem(_key(lemma))
+        relatives = groups.get(key) or ([key] if key in table else [])  # Stemming a stem can shorten it again.
         return np.mean([table[word] for word in relatives], 0) if relatives else np.zeros(size)
 
     return lambda lemmas: np.stack([find(lemma) for lemma in lemmas])

@@ -10,7 +10,8 @@ from torch.nn import functional as F
 REPEATS, EPOCHS, BATCH = 5, 50, 16
 DENSE_RATE, SPARSE_RATE, MAX_RATE = 2.5e-4, 1e-3, 1e-2
 PAPER_STEPS = 20_000  # About the paper's. With fewer rows the rate rises in proportion, so probes get as far.
-PENALTY, TEMPERATURE, LOW, HIGH = 0.005, 2 / 3, -0.1, 1.1
+PENALTY = 0.0025  # Leaves about 5% of the weights. With sampled gates, the paper's 0.005 leaves 2%.
+TEMPERATURE, LOW, HIGH = 2 / 3, -0.1, 1.1
 
 
 @dataclass(frozen=True)

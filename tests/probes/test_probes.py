@@ -75,7 +75,7 @@ def test_the_gates_gradient_equals_autograds():
     torch.manual_seed(0)
     locations, noise, upstream = torch.randn(200, requires_grad=True), torch.rand(200).logit(), torch.randn(200)
     gates = linear_probes._gates(locations, noise)
-    penalty = 0.005 * (locations + 2 / 3 * torch.tensor(11.0).log()).sigmoid().sum()
+    penalty = linear_probes.PENALTY * (locations + 2 / 3 * torch.tensor(11.0).log()).sigmoid().sum()
     (expected,) = torch.autograd.grad((gates * upstream).sum() + penalty, locations)
     torch.testing.assert_close(linear_probes._gate_gradient(locations, gates, upstream), expected)
 
