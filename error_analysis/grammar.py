@@ -71,7 +71,8 @@ class Grammar:
         tags, part, own = bare_values(cell), part_of_speech(cell), self.class_of(lemma, cell, gold)
         if own and own.fits(tags, predicted):
             return f"another type of {own.name}"
-        taken = next((c for c in self.classes if part in c.parts_of_speech and c.fits(tags, predicted)), None)
+        likeliest_first = [*self.classes_of(lemma, cell), *self.classes]
+        taken = next((c for c in likeliest_first if part in c.parts_of_speech and c.fits(tags, predicted)), None)
         return None if taken is None else taken.name + (f" for {own.name}" if own else "")
 
     def auxiliary_differs(self, form: str, prediction: str) -> bool:

@@ -33,7 +33,9 @@ def test_imports_point_down(layer):
                     assert package != "morpholens" or folder in allowed, f"{file} imports {name}"
 
 
-@pytest.mark.parametrize("command", ["--help", "data show nouns.tsv", "evaluate russian-predictions.tsv"])
+@pytest.mark.parametrize(
+    "command", ["--help", "data show nouns.tsv", "evaluate russian-predictions.tsv", "errors russian-predictions.tsv"]
+)
 def test_commands_without_a_model_load_no_heavy_library(inputs, command):
     code = (
         f"import sys, morpholens.cli; assert morpholens.cli.run({command.split()}) == 0;"
