@@ -1,5 +1,6 @@
 """Processes that train one model together: each takes a share of every batch, and they add their gradients."""
 
+import atexit
 import mmap
 import multiprocessing
 import os
@@ -72,6 +73,9 @@ def start_accelerator() -> Accelerator:
     accelerator = Accelerator(cpu=not torch.cuda.is_available())
     if accelerator.num_processes != int(os.environ.get("WORLD_SIZE", 1)):
         raise InputError("the launched processes did not find each other; see docs/performance.md")
+    if accelerator.num_processes > 1:
+        # A group that is still open when Python ends can abort its process, and the launcher then kills the others.
+        atexit.register(accelerator.state.destroy_process_group)
     return accelerator
 
 
