@@ -147,7 +147,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
     def get_encoder(self, modality: str | None = None) -> Any:
         return Encoder(self, self.network())
 
-    def generate(self, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def generate(self, *args: Any, **kwargs: Any) -> Any:
         """transformers' own. Its beam search copies `max_length` ids per beam and step, so a short limit goes first.
 
         That changes nothing unless a returned form reaches the limit, and then the search is repeated.
