@@ -14,7 +14,7 @@ from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
 from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse
-from morpholens.experiments.systems import Predictions, Scoring, System, is_file, predictions_of, reading_of
+from morpholens.experiments.systems import Predictions, Scoring, System, data_for, is_file, predictions_of, reading_of
 
 METRICS = ["accuracy", "last_letter_accuracy", "class_accuracy", "edit_distance"]
 
@@ -66,7 +66,6 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
 def compare(first: System, second: System, data: Data = None, **options: Unpack[Scoring]) -> pd.DataFrame:
     """The rows that only one system gets right, with `right` saying which. `attrs` holds the tests and verdict."""
     if data is None and is_file(first) != is_file(second):
-        from morpholens.experiments.systems import data_for
         from morpholens.modeling.loading import load
 
         model = load(second if is_file(first) else first, vectors=options.get("vectors"))

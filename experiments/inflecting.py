@@ -6,10 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpholens.dataset_scripts.features import standard_tags
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.languages import get_language
-from morpholens.modeling.inflector import DEFAULT_BEAM, Features, Inflector, make_queries
+from morpholens.modeling.inflector import DEFAULT_BEAM, Features, Inflector, checked_cell
 from morpholens.modeling.loading import Model, load
 
 logger = logging.getLogger(__name__)
@@ -46,10 +44,9 @@ def checked_rows(inflector: Inflector, rows: pd.DataFrame, path: Path | None, ig
     description, cells = inflector.description, {}
     for line, lemma, features in rows[["lemma", "features"]].drop_duplicates("features").itertuples():
         try:
-            make_queries(description, [lemma], features, ignore_unseen_tags)
+            cells[features] = checked_cell(description, lemma, features, ignore_unseen_tags)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}" if path else str(error)) from None
-        cells[features] = ";".join(standard_tags(features, get_language(description.language), description.tags))
     if description.tags and not any(cells.values()):
         logger.warning("No features were given, though the model was trained with them.")
     return rows.assign(features=rows["features"].map(cells))

@@ -51,8 +51,6 @@ class Predictions:
         return judge(self.rows, self.scheme)
 
     def of_seed(self, seed: int) -> "Predictions":
-        if len(self.by_seed) == 1:
-            return self
         return replace(self, rows=self.rows.assign(prediction=self.by_seed[seed]), by_seed={seed: self.by_seed[seed]})
 
     def seed_outcomes(self) -> pd.DataFrame:

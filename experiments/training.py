@@ -34,8 +34,8 @@ def train(
 ) -> dict[str, Any]:
     """Train `seeds` models, numbered from `seed`, and return the run's timings and final figures.
 
-    `config` overrides fields of the architecture's config, as in `{"hidden_size": 256}`.
     Under `accelerate launch`, only the main process gets them; the others get an empty dict.
+    `config` overrides fields of the architecture's config, as in `{"hidden_size": 256}`.
     """
     started, out = time.perf_counter(), Path(out).expanduser()
     settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config)
@@ -69,7 +69,7 @@ def write_cards(out: Path, corpus: Corpus, vectors: str | None) -> dict[str, dic
             }
             for seed, forms in [(None, found.rows["prediction"].tolist()), *by_seed.items()]:
                 results.setdefault(seed, {})[split] = metric.compute(predictions=forms, scheme=scheme, **gold)
-            results[None][split] |= inflector.count_unseen(gold["lemmas"], gold["cells"])
+            results[None][split] |= {name: count for name, count in found.facts.items() if name != "data"}
             results[None][split]["seed_accuracies"] = [results[seed][split]["accuracy"] for seed in by_seed]
     for seed in [None, *inflector.seeds] if len(inflector.seeds) > 1 else [None]:
         folder, seeds = (

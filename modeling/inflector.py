@@ -67,6 +67,12 @@ def make_queries(
     return [Query(fold(word), tags[cell], word) for word, cell in zip(words, cells, strict=True)]
 
 
+def checked_cell(description: Description, lemma: str, features: str, ignore_unseen_tags: bool = False) -> str:
+    """The standard spelling of one row's features, if the model can take that row."""
+    make_queries(description, [lemma], features, ignore_unseen_tags)
+    return ";".join(standard_tags(features, get_language(description.language), description.tags))
+
+
 def _checked_words(words: Iterable[str], role: str, limit: int) -> list[str]:
     if isinstance(words, str):
         raise InputError(f"pass a list of {role}s, as in [{words[:30]!r}]")

@@ -6,7 +6,6 @@ from typing import Any
 from transformers import Pipeline
 
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.inflector import DEFAULT_BEAM
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.neural_inflector import NeuralInflector
 
@@ -45,11 +44,7 @@ class InflectionPipeline(Pipeline):
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
         inflector, n = NeuralInflector.of_model(self.model), options.pop("n_best", None)
-        lemmas, features, options = (
-            input_tensors["lemmas"],
-            input_tensors["features"],
-            {"beam": DEFAULT_BEAM} | options,
-        )
+        lemmas, features = input_tensors["lemmas"], input_tensors["features"]
         if n is None:
             results: list[dict] = [{"prediction": form} for form in inflector.inflect(lemmas, features, **options)]
         else:

@@ -14,7 +14,7 @@ from morpholens.dataset_scripts.tables import read_rows
 from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.languages import FOLDER, get_language
 from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import make_queries
+from morpholens.modeling.inflector import checked_cell
 from morpholens.probes.behaviour import classes_of, most_varied_cell
 from morpholens.probes.length import joined
 
@@ -79,10 +79,9 @@ def from_file(
         try:
             if description.tags and not features:
                 raise InputError("no features; add a features column, or pass --cell")
-            make_queries(description, [rows["lemma"][line]], features)
+            cells[features] = checked_cell(description, rows["lemma"][line], features)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
-        cells[features] = ";".join(standard_tags(features, get_language(description.language), description.tags))
     rows = rows.assign(features=rows["features"].map(cells), group=rows.get("group", ""), compound="")
     rows = rows if "speakers" in rows else rows.rename(columns={"count": "speakers"})
     if "speakers" in rows:

@@ -54,18 +54,18 @@ class Analogy(RuleLearner):
         return forms
 
     def _shares(self, cell: str, backwards: str) -> list[tuple[int, float]]:
-        stored = self.content["cells"][cell]
-        start, end = (bisect_left(stored["backwards"], backwards + last) for last in ("", LAST_CHARACTER))
+        start, end = self._span(cell, backwards)
         shorter = self.shares(cell, backwards[:-1]) if backwards else []
-        if backwards and end - start == self._count(cell, backwards[:-1]):
+        if backwards and (start, end) == self._span(cell, backwards[:-1]):
             return shorter  # The same words again are no new evidence.
-        counts: Counter[int] = Counter(stored["rules"][start:end])
+        counts: Counter[int] = Counter(self.content["cells"][cell]["rules"][start:end])
         counts.update(dict(shorter))
         return [(rule, count / (end - start + 1)) for rule, count in counts.most_common(KEPT_RULES)]
 
-    def _count(self, cell: str, backwards: str) -> int:
+    def _span(self, cell: str, backwards: str) -> tuple[int, int]:
+        """Where the cell's words with this ending lie."""
         words = self.content["cells"][cell]["backwards"]
-        return bisect_left(words, backwards + LAST_CHARACTER) - bisect_left(words, backwards)
+        return bisect_left(words, backwards), bisect_left(words, backwards + LAST_CHARACTER)
 
     def _nearest_cell(self, cell: str) -> str:
         cells, tags = self.content["cells"], set(cell.split(";"))
