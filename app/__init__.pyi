@@ -7,6 +7,7 @@ from .experiments.data import load_data as load_data
 from .experiments.error_reports import errors as errors
 from .experiments.evaluation import compare as compare
 from .experiments.evaluation import evaluate as evaluate
+from .experiments.filling import fill as fill
 from .experiments.inflecting import inflect as inflect
 from .experiments.inflecting import score as score
 from .experiments.probe_tests import intervene as intervene

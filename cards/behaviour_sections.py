@@ -7,10 +7,10 @@ import pandas as pd
 
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
-from morpholens.cards.text import percent
+from morpholens.cards.text import model_note, percent
 from morpholens.error_analysis.classes import OTHER
 
-Tables = Mapping[str, pd.DataFrame]
+Tables = Mapping[str, Any]
 MAX_CLASSES, MAX_TREE_ROWS, MIN_WORDS = 6, 120, 20
 
 
@@ -57,6 +57,10 @@ def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
     if len(wrong):
         chart = figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class")
         blocks.append(Figure(chart, "Overgeneralisation: the share of each panel's words that get another class."))
+    if len(regularised := tables.get("overregularisation", [])):
+        chart = figures.curves(regularised, "epoch", "share", by="counted", order=["types", "tokens"])
+        caption = "Overregularisation: the share of irregular training words that get a regular form, as in “goed”."
+        blocks.append(Figure(chart, caption))
     return Section("classes-over-training", "Classes over training", blocks or ["The data has no classes to follow."])
 
 
@@ -68,7 +72,7 @@ def wug(tables: Tables, classes: Sequence[str]) -> Section:
     plain, compounds = shares[shares["compound"] == ""], shares[shares["compound"] != ""]
     words = ", ".join(rows.loc[rows["compound"] == "", "lemma"].unique()[:30])
     blocks: list[Any] = [
-        f"The model inflects words that do not exist: {words}.",
+        f"The model inflects words that do not exist: {words}. {model_note(tables)}",
         Figure(figures.stacked(plain, "condition", classes), "The classes of its answers, over all seeds."),
         Table(
             plain[plain["share"] > 0][["condition", "class", "share", "interval"]],
@@ -93,8 +97,8 @@ def wug(tables: Tables, classes: Sequence[str]) -> Section:
         )
     if len(tables["speakers"]):
         caption = (
-            "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give the r of "
-            "“features only”; r within counts only what depends on the word."
+            "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give a high "
+            "r; r within counts only what depends on the word."
         )
         blocks.append(Table(tables["speakers"], caption))
     return Section("wug", "Wug test", blocks)

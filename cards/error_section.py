@@ -8,6 +8,7 @@ import pandas as pd
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
 from morpholens.cards.text import errors_summary
+from morpholens.dataset_scripts.symbols import Packing, Segmenter
 from morpholens.error_analysis.edits import edit_rule
 
 MAX_LISTED, MAX_CELLS = 20_000, 15
@@ -19,19 +20,20 @@ class ErrorBrowser:
 
     errors: pd.DataFrame
     caption: str
+    segmenter: Segmenter
     kind = "error_browser"
 
-    @staticmethod
-    def pieces(form: str, prediction: str) -> list[tuple[str, str, str]]:
+    def pieces(self, form: str, prediction: str) -> list[tuple[str, ...]]:
         """Stretches of (kept, deleted, inserted) text from the form to the prediction."""
-        result, end = [], 0
+        result, end, packing = [], 0, Packing(self.segmenter)
+        form, prediction, gap = packing.pack(form), packing.pack(prediction), self.segmenter.join(["", ""])
         for start, deleted, inserted, _ in edit_rule(form, prediction):
             result.append((form[end:start], deleted, inserted))
             end = start + len(deleted)
-        return [*result, (form[end:], "", "")]
+        return [tuple(own and packing.unpack(own) + gap for own in piece) for piece in [*result, (form[end:], "", "")]]
 
 
-def error_section(errors: pd.DataFrame, summaries: dict[str, Any]) -> Section:
+def error_section(errors: pd.DataFrame, summaries: dict[str, Any], segmenter: Segmenter) -> Section:
     blocks: list[Any] = [errors_summary(len(errors), summaries)]
     if len(errors):
         cut = (
@@ -52,7 +54,7 @@ def error_section(errors: pd.DataFrame, summaries: dict[str, Any]) -> Section:
                 Table(summaries["class_confusions"], "Rows by gold class (down) and predicted class (across).")
             )
         caption = f"Orange letters are missing from the prediction, and blue ones should not be in it.{cut}"
-        blocks.append(ErrorBrowser(errors.head(MAX_LISTED), caption))
+        blocks.append(ErrorBrowser(errors.head(MAX_LISTED), caption, segmenter))
     return Section("errors", "Errors", blocks)
 
 

@@ -1,5 +1,6 @@
 """A run's README.md."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from morpholens.modeling.description import Description
 
 METRICS = {
     "accuracy": "Whole-word accuracy",
+    "any_variant_accuracy": "Any-variant accuracy",
+    "token_accuracy": "Accuracy by token",
     "last_letter_accuracy": "Last-letter accuracy",
     "class_accuracy": "Class accuracy",
     "edit_distance": "Mean edit distance",
@@ -26,12 +29,15 @@ def write_model_card(
     corpus: Corpus,
     seeds: list[int],
     results: dict[str, dict[str, Any]],
+    notes: Sequence[str] = (),
+    findings: Sequence[str] = (),
 ) -> None:
     """`results` holds each split's metrics. The card quotes a row only from built-in data: others may be private."""
     name, family = (
         f"{description.architecture} on {corpus.name}",
         family_of(corpus.name) if corpus.origin == "built-in" else None,
     )
+    metrics = {key: title for key, title in METRICS.items() if any(key in own for own in results.values())}
     evaluations = [
         EvalResult(
             task_type="text-generation",
@@ -44,11 +50,13 @@ def write_model_card(
             metric_value=round(float(own[metric]), 4),
         )
         for split, own in results.items()
-        for metric, title in METRICS.items()
+        for metric, title in metrics.items()
+        if metric in own
     ]
     metadata = ModelCardData(
         model_name=name,
         language=description.language,
+        license=family.licence if family and description.holds_training_words else None,
         library_name="morpholens",
         datasets=[corpus.name] if corpus.origin == "hub" else None,
         tags=["morphology", "inflection"],
@@ -64,8 +72,12 @@ def write_model_card(
         family=family,
         seeds=seeds,
         results=results,
-        metrics=METRICS,
-        lemma=example["lemma"] if family else "".join(s for s in description.symbols if s.isalpha())[:5] or "a",
+        metrics=metrics,
+        notes=notes,
+        findings=findings,
+        lemma=example["lemma"]
+        if family
+        else corpus.segmenter.join([s for s in description.symbols if s[0].isalpha()][:5]) or "a",
         features=example["features"],
         max_length=MAX_LEMMA_LENGTH,
     )

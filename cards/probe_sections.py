@@ -8,9 +8,9 @@ import pandas as pd
 
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
-from morpholens.cards.text import intervention_summary, probe_summary
+from morpholens.cards.text import intervention_summary, model_note, probe_summary
 
-Tables = Mapping[str, pd.DataFrame]
+Tables = Mapping[str, Any]
 OUTCOMES = ["corrected", "unchanged", "other class", "ill formed"]
 
 
@@ -26,7 +26,7 @@ def probes(tables: Tables, classes: Sequence[str]) -> Section:
     )
     blocks: list[Any] = [
         "Linear probes read a label from the encoder: by default, the class that the model will predict. Step 1 "
-        "follows the first token, a tag if there are any; step -2 follows the last letter, and -1 the end of the word.",
+        "follows the first token; step -2 follows the last letter, and -1 the end of the word. " + model_note(tables),
         Figure(
             figures.steps(by_class[by_class["component"] == state], "step", "f1", by="class", order=classes),
             f"How each class becomes readable from {state} as the word is read. A band spans probes and seeds.",
@@ -65,9 +65,8 @@ def probes(tables: Tables, classes: Sequence[str]) -> Section:
 
 
 def _maps(maps: pd.DataFrame, sparsity: float) -> Iterator[Any]:
-    letter = maps["lemma"].str[-1]
+    letter = maps["last_letter"]
     maps = maps.assign(
-        length=maps["lemma"].str.len(),
         last_letter=letter.where(letter.isin(letter.value_counts().index[:6]), "other"),
         final_vowel=letter.where(letter.isin(letter[maps["final"] == "vowel"].value_counts().index[:6]), "other"),
         features=maps["features"].where(maps["features"].isin(maps["features"].value_counts().index[:6]), "other"),

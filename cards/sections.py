@@ -6,7 +6,7 @@ import pandas as pd
 
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
-from morpholens.cards.text import percent, shown, unseen_note
+from morpholens.cards.text import model_note, percent, shown
 from morpholens.error_analysis.classes import ClassScheme
 
 MAX_CLASSES = 20
@@ -56,7 +56,7 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
         "accuracy",
         "Accuracy",
         [
-            summary + unseen_note(facts),
+            summary + model_note(facts),
             Figure(figures.bars(classes, "class", "accuracy", scheme.classes), caption),
             Table(classes, "F1 compares the predicted form's class with the gold form's."),
         ],

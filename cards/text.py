@@ -1,12 +1,15 @@
 """Formats values for people, the same way in the terminal, the cards and the report."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-SHARE = re.compile(r"(^|_)(accuracy|share|f1|rate|interval|difference|deviation|reduction)$")
+SHARE = re.compile(
+    r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|probability|calibration_error)$"
+)
 
 
 def percent(share: float) -> str:
@@ -24,6 +27,8 @@ def shown(value: Any, column: str = "") -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if column.endswith("probability") and 0 < value < 0.001:
+            return f"{value:.0e}"
         return percent(value) if SHARE.search(column) else f"{value:.2g}" if "p_value" in column else f"{value:.2f}"
     return f"{value:,}" if isinstance(value, int) and column != "seed" else str(value)
 
@@ -39,9 +44,11 @@ def shown_table(table: pd.DataFrame) -> tuple[list[str], list[list[str]], list[b
     )
 
 
-def unseen_note(facts: dict[str, Any]) -> str:
+def model_note(facts: Mapping[str, Any]) -> str:
+    """What a reader should know of how the answers came about."""
     tags, letters = facts.get("rows_with_unseen_tags"), facts.get("rows_with_unseen_letters")
     notes = [
+        "The model holds its training words, and consults them." if facts.get("holds_training_words") else "",
         f"Rows with a tag unseen in training, predicted from their other tags: {tags:,}." if tags else "",
         f"Rows with a letter unseen in training, carried into the form: {letters:,}." if letters else "",
     ]
@@ -72,12 +79,10 @@ def errors_summary(count: int, facts: dict[str, Any]) -> str:
     untested = (
         f"Without training data, these were not tested: {'; '.join(facts['untested'])}." if facts["untested"] else ""
     )
-    return " ".join(
-        filter(
-            None,
-            [f"{count:,} errors in {facts['total']:,} predictions{seeds}.", untested, unseen_note(facts)],
-        )
-    )
+    variants = facts["attested_variants"]
+    attested = f"Another {variants:,} differ from their row, but are attested variants." if variants else ""
+    counted = f"{count:,} errors in {facts['total']:,} predictions{seeds}."
+    return " ".join(filter(None, [counted, attested, untested, model_note(facts)]))
 
 
 def markdown(text: Any) -> str:

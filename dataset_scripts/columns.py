@@ -28,6 +28,14 @@ def role_of(name: str) -> str | None:
     return next((role for role, known in NAMES.items() if _plain(name) in known), None)
 
 
+def column_named(names: Iterable[str], wanted: str, option: str, source: str) -> str:
+    """The column that an option names, in any letter case."""
+    names = list(names)
+    if found := next((name for name in [wanted, *names] if name in names and _plain(name) == _plain(wanted)), None):
+        return found
+    raise InputError(f"{source}: {option} {wanted!r} is not one of the columns {', '.join(names)}")
+
+
 def is_header(cells: Iterable[str]) -> bool:
     """Whether a row holds column names. `lemma`, `lemmas`, `N;PL` is a row of English."""
     names = [_plain(cell) for cell in cells if cell.strip()]

@@ -3,69 +3,113 @@
 import hashlib
 import logging
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Unpack
 
+import numpy as np
 import pandas as pd
 
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin
 from morpholens.dataset_scripts.features import standard_cells
-from morpholens.dataset_scripts.grids import grid_of_columns
+from morpholens.dataset_scripts.grids import Grid, grid_of_columns
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.reading import Precedent, Reading, cells_of, checked_rows, encoding_of
+from morpholens.dataset_scripts.splitting import (
+    SPLIT_NAMES,
+    fold_numbers,
+    named_splits,
+    sample_lemmas,
+    split_named,
+    split_rows,
+)
+from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.dataset_scripts.tables import read_rows, rows_of_grid
+from morpholens.dataset_scripts.variants import OTHER_VARIANTS, one_row_per_variant
 from morpholens.languages import described_languages, get_language
 
 logger = logging.getLogger(__name__)
 
 ROW = ["lemma", "features", "form"]
-SPLIT_NAMES = {
-    "train": ("train", "training", "trn"),
-    "validation": ("validation", "valid", "val", "dev", "development"),
-    "test": ("test", "testing", "tst"),
-}
 Origin = Literal["built-in", "hub", "folder", "file", "memory"]
 Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of splits to these; or a Corpus.
 
 
-class Reading(TypedDict, total=False):
-    """How to read the user's files: the options `--language`, `--columns` and `--encoding`."""
-
-    language: str | None
-    columns: str | None
-    encoding: str
-
-
 @dataclass(frozen=True)
 class Corpus:
-    """Each split has the text columns lemma, features and form, then any others. No local path is kept."""
+    """Each split has the text columns lemma, features and form, then any others. No local path is kept.
+
+    `options` are those of `Reading` that a model trained on it should remember.
+    """
 
     name: str
     origin: Origin
     language: str | None
     splits: dict[str, pd.DataFrame]
+    segmenter: Segmenter = field(default_factory=Segmenter)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for name, rows in self.splits.items():
-            for column in ROW:
+            for column in filter(rows.columns.__contains__, [*ROW, OTHER_VARIANTS, self.weight]):
                 digest.update("\n".join([name, *rows[column].tolist(), ""]).encode())
         return digest.hexdigest()
+
+    @property
+    def weight(self) -> str | None:
+        """The column of token frequencies."""
+        return self.options.get("weight")
+
+    @cached_property
+    def examples(self) -> pd.DataFrame:
+        """The training rows as a learner takes them: one for each variant, with any weight as its `chance`."""
+        rows = one_row_per_variant(self.split("train"))
+        if not self.weight:
+            return rows[ROW].reset_index(drop=True)
+        counts = rows[self.weight].astype(float)
+        chances = (np.log1p(counts) if self.options.get("log_weight") else counts) / rows.index.value_counts()[
+            rows.index
+        ].to_numpy()
+        if not chances.any():
+            raise InputError(f"{self.name}: every training row has a {self.weight} of 0")
+        return rows[ROW].assign(chance=chances.to_numpy()).reset_index(drop=True)
 
     def split(self, name: str) -> pd.DataFrame:
         """One split, or with `all` every row; those of a single file come in the file's order."""
         if name == "all":
             rows = pd.concat(self.splits.values())
-            return (rows.sort_index() if self.origin == "file" else rows).reset_index(drop=True)
+            return (rows.sort_index(kind="stable") if self.origin == "file" else rows).reset_index(drop=True)
         known = split_named(name)
         if known is None or self.splits[known].empty:
             filled = ", ".join(split for split, rows in self.splits.items() if len(rows))
             raise InputError(f"{self.name} has no {name} rows; choose --split from {filled}, all")
         return self.splits[known].reset_index(drop=True)
+
+    def folds(self, count: int) -> list["Corpus"]:
+        """For cross-validation over all rows: each has one fold as its test rows, and no validation rows."""
+        rows, options = self.split("all"), self.options
+        numbers = fold_numbers(rows, count, options.get("split_by", "lemma"), options.get("split_seed", 0), self.name)
+        return [
+            replace(
+                self,
+                splits={"train": rows[numbers != fold], "validation": rows[:0], "test": rows[numbers == fold]},
+                options=options | {"folds": count, "fold": fold},
+            )
+            for fold in range(1, count + 1)
+        ]
+
+    def sample(self, size: int) -> "Corpus":
+        """About `size` rows, or all if there are no more. Each split gives whole lemmas, in proportion."""
+        share = size / sum(map(len, self.splits.values()))
+        if share >= 1:
+            return self
+        splits = {name: sample_lemmas(rows, int(share * len(rows))) for name, rows in self.splits.items()}
+        return replace(self, splits=splits, options=self.options | {"sample": size})
 
     def to_datasets(self) -> Any:
         """A `datasets.DatasetDict`. Its config name is the language, so that `filter` and `map` keep it."""
@@ -79,10 +123,6 @@ class Corpus:
         return datasets.DatasetDict({name: convert(rows) for name, rows in self.splits.items()})
 
 
-def split_named(name: str) -> str | None:
-    return next((split for split, names in SPLIT_NAMES.items() if name.lower() in names), None)
-
-
 def language_code(name: str | None) -> str | None:
     """The code of a language that the user names."""
     if name is None:
@@ -94,54 +134,50 @@ def language_code(name: str | None) -> str | None:
     raise InputError(f"--language {name!r} is not one of {known}; for any other language, leave it out")
 
 
-def load_corpus(
-    data: Data,
-    *,
-    language: str | None = None,
-    columns: str | None = None,
-    encoding: str = "utf-8",
-    keep_tags: Collection[str] = (),
-    likely_language: str | None = None,
-) -> Corpus:
-    """Read `data`, give each cell one spelling, and make the splits that it lacks.
-
-    `keep_tags` are a model's tags, since a small file may not show that they need their keys, and
-    `likely_language` is that model's.
-    """
+def load_corpus(data: Data, *, precedent: Precedent | None = None, **reading: Unpack[Reading]) -> Corpus:
+    """Read `data`, give each cell one spelling, check it, and make the splits that it lacks."""
+    if unknown := reading.keys() - Reading.__optional_keys__:
+        raise TypeError(f"unknown option {unknown.pop()!r}")
     if isinstance(data, Corpus):
         return data
-    code = language_code(language)
-    corpus = _open(data, columns, encoding) if isinstance(data, str | Path) else _from_memory(data, columns)
-    code = code or corpus.language or likely_language
+    precedent, code = precedent or Precedent(), language_code(reading.get("language"))
+    corpus = _open(data, reading) if isinstance(data, str | Path) else _from_memory(data, reading)
+    code = code or corpus.language or precedent.language
     spellings = (text for rows in corpus.splits.values() for text in rows["features"].unique())
-    cells = standard_cells(spellings, get_language(code), keep_tags)
+    cells = standard_cells(spellings, get_language(code), precedent.tags)
     names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))
-    splits = {
-        split: rows.assign(features=rows["features"].map(cells)).reindex(columns=names).fillna("").astype("str")
-        for split, rows in corpus.splits.items()
-    }
-    return replace(corpus, language=code, splits=_complete(splits))
+    options = precedent.options_for(names, reading)
+    segmenter = precedent.segmenter_for(
+        [word for rows in corpus.splits.values() for word in rows["form"].tolist()], reading
+    )
+    splits = {}
+    for split, rows in corpus.splits.items():
+        rows = rows.assign(features=rows["features"].map(cells)).reindex(columns=names).fillna("").astype("str")
+        source = corpus.name if len(corpus.splits) == 1 else f"{corpus.name}, {split}"
+        splits[split] = checked_rows(rows, source, segmenter, options)
+    splits = _complete(splits, corpus.name, options.get("split_by"), options.get("split_seed"))
+    corpus = replace(corpus, language=code, splits=splits, segmenter=segmenter, options=options)
+    corpus = corpus.sample(options["sample"]) if "sample" in options else corpus
+    return corpus.folds(options["folds"])[options["fold"] - 1] if "fold" in options else corpus
 
 
-def _open(data: str | Path, columns: str | None, encoding: str) -> Corpus:
+def _open(data: str | Path, reading: Reading) -> Corpus:
     name, path = str(data), Path(data).expanduser()
+    read = partial(read_rows, columns=reading.get("columns"), encoding=encoding_of(reading), cells=cells_of(reading))
     # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
     if isinstance(data, str) and family_of(name) and not path.is_file():
         splits, language = load_builtin(name)
         return Corpus(name, "built-in", language, splits)
     if path.is_dir():
-        splits = {
-            split: pd.concat(read_rows(file, columns=columns, encoding=encoding) for file in files)
-            for split, files in _split_files(path).items()
-        }
+        splits = {split: pd.concat(map(read, files)) for split, files in _split_files(path).items()}
         return Corpus(path.resolve().name, "folder", hub.card_language(path / "README.md"), splits)
     if path.exists():
-        return Corpus(path.name, "file", None, {"train": read_rows(path, columns=columns, encoding=encoding)})
+        return Corpus(path.name, "file", None, {"train": read(path)})
     if not hub.may_be_id(data):
         raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
     loaded, language = hub.load_dataset(name)
-    read = _open(loaded, columns, encoding) if isinstance(loaded, Path) else _from_memory(loaded, columns, name)
-    return Corpus(name, "hub", language, read.splits)
+    found = _open(loaded, reading) if isinstance(loaded, Path) else _from_memory(loaded, reading, name)
+    return Corpus(name, "hub", language, found.splits)
 
 
 def _split_files(folder: Path) -> dict[str, list[Path]]:
@@ -162,7 +198,7 @@ def _split_files(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-def _from_memory(data: Any, columns: str | None, name: str = "table") -> Corpus:
+def _from_memory(data: Any, reading: Reading, name: str = "table") -> Corpus:
     parts = dict(data) if isinstance(data, Mapping) else {"train": data}
     splits = {}
     for key, part in parts.items():
@@ -170,7 +206,12 @@ def _from_memory(data: Any, columns: str | None, name: str = "table") -> Corpus:
         if split is None or split in splits:
             raise InputError(f"{name}: the split {key!r} is not one of {', '.join(SPLIT_NAMES)}, each once")
         if len(part):
-            splits[split] = rows_of_table(part, f"{name}, {key}", required=("lemma", "form"), columns=columns)
+            splits[split] = rows_of_grid(
+                grid_of_table(part, f"{name}, {key}"),
+                required=("lemma", "form"),
+                columns=reading.get("columns"),
+                cells=cells_of(reading),
+            )
     if not splits:
         raise InputError(f"{name}: holds no rows")
     info = getattr(next(iter(parts.values())), "info", None)
@@ -179,28 +220,21 @@ def _from_memory(data: Any, columns: str | None, name: str = "table") -> Corpus:
     return Corpus(getattr(info, "dataset_name", None) or name, "memory", language, splits)
 
 
-def rows_of_table(table: Any, source: str, *, required: tuple[str, ...], columns: str | None = None) -> pd.DataFrame:
-    """The checked rows of a DataFrame or Dataset."""
+def grid_of_table(table: Any, source: str) -> Grid:
+    """A DataFrame or Dataset, to be checked as a file is."""
     content = table.to_dict("list") if isinstance(table, pd.DataFrame) else table.to_dict()
-    grid = grid_of_columns(source, {str(name): values for name, values in content.items()})
-    return rows_of_grid(grid, required=required, columns=columns)
+    return grid_of_columns(source, {str(name): values for name, values in content.items()})
 
 
-def _complete(splits: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _complete(splits: dict[str, pd.DataFrame], name: str, by: str | None, seed: int | None) -> dict[str, pd.DataFrame]:
+    """Make the splits that are missing. Asked for another split of data that has all three, make them anew."""
+    if (by or seed is not None) and len(splits) == len(SPLIT_NAMES):
+        logger.info("%s is split anew, so its figures are not comparable with those on its own splits.", name)
+        splits = {"train": pd.concat(splits.values(), ignore_index=True)}
+    if by and list(splits) == ["train"] and (named := named_splits(splits["train"], by, name)):
+        splits, by = named, None
     if "train" in splits and "validation" not in splits:
         held_out = ["validation"] if "test" in splits else ["test", "validation"]
-        splits = splits | split_by_lemma(splits["train"], held_out)
+        splits = splits | split_rows(splits["train"], held_out, by or "lemma", seed or 0, name)
     empty = next(iter(splits.values())).iloc[:0]
     return {split: splits.get(split, empty) for split in SPLIT_NAMES}
-
-
-def split_by_lemma(rows: pd.DataFrame, held_out: list[str]) -> dict[str, pd.DataFrame]:
-    """Give a tenth of the lemmas to each split in `held_out`, and the rest to `train`.
-
-    Lemmas are ordered by their hash, so the split depends on neither row order nor a library's random numbers.
-    """
-    keys = rows["lemma"].str.lower()
-    lemmas = sorted(keys.unique(), key=lambda lemma: hashlib.blake2b(lemma.encode(), digest_size=8).digest())
-    size = max(1, round(len(lemmas) / 10)) if len(lemmas) > len(held_out) else 0
-    splits = {name: rows[keys.isin(lemmas[i * size : (i + 1) * size])] for i, name in enumerate(held_out)}
-    return splits | {"train": rows[~keys.isin(lemmas[: len(held_out) * size])]}

@@ -16,10 +16,12 @@ import webencodings
 
 from morpholens.dataset_scripts.columns import MAX_TITLE_ROWS, is_header, role_of
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.paradigms import names_a_cell
 
 MAX_BYTES = 1 << 30
 SAMPLE_LINES = 200
-STRUCTURED = (".parquet", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json")
+WORKBOOKS = (".xlsx", ".xlsm")
+STRUCTURED = (".parquet", *WORKBOOKS, ".jsonl", ".ndjson", ".json")
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -63,14 +65,14 @@ def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         return _read_parquet(path)
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in WORKBOOKS:
         return _read_workbook(path)
     if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
         raise InputError(f"{path}: {suffix} files are not read; save it as TSV, CSV or xlsx")
     text = read_text(path, encoding)
     if suffix in (".jsonl", ".ndjson", ".json"):
         return _read_json_lines(path, text)
-    return _grid(str(path), _delimited_rows(path, text))
+    return _grid(str(path), delimited_rows(path, text))
 
 
 def grid_of_columns(source: str, columns: dict[str, list[Any]]) -> Grid:
@@ -107,9 +109,9 @@ def _as_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def _delimited_rows(path: Path, text: str) -> Iterator[tuple[int, Sequence[str]]]:
+def delimited_rows(path: Path, text: str) -> Iterator[tuple[int, Sequence[str]]]:
     lines = split_lines(text)
-    separator = _separator(path, [line for line in lines[:SAMPLE_LINES] if line.strip()])
+    separator = separator_of(path, lines)
     if separator == "\t":
         rows = (line.split("\t") for line in lines)
         yield from enumerate(map(_unquote, rows) if '"' in text and _uses_quoting(lines) else rows, 1)
@@ -125,8 +127,9 @@ def _delimited_rows(path: Path, text: str) -> Iterator[tuple[int, Sequence[str]]
         raise InputError(f'{path}, line {start}: broken quoting ({error}); write a quote as ""') from None
 
 
-def _separator(path: Path, sample: list[str]) -> str:
+def separator_of(path: Path, lines: list[str]) -> str:
     """The separator that reveals a header, or else the only one that every line holds equally often."""
+    sample = [line for line in lines[:SAMPLE_LINES] if line.strip()]
     parsed = {mark: [next(csv.reader([line[:9999]], delimiter=mark)) for line in sample] for mark in "\t,;|"}
     for mark, rows in parsed.items():
         if any(len(row) > 1 and is_header(row) for row in rows):
@@ -175,7 +178,8 @@ def _read_parquet(path: Path) -> Grid:
         raise InputError(f"{path}: not a Parquet file, or a damaged one") from None
 
 
-def _read_workbook(path: Path) -> Grid:
+def sheet_rows(path: Path) -> tuple[str, list[tuple[Any, ...]]]:
+    """The title and the values of the one sheet that holds a table."""
     import openpyxl
 
     try:
@@ -191,7 +195,11 @@ def _read_workbook(path: Path) -> Grid:
     tables = tables or sheets
     if len(tables) > 1:
         raise InputError(f"{path}: the sheets {', '.join(tables)} all hold rows; save one sheet per file")
-    rows = next(iter(tables.values()), [])
+    return next(iter(tables.items()), ("", []))
+
+
+def _read_workbook(path: Path) -> Grid:
+    _, rows = sheet_rows(path)
     _refuse_converted_words(path, rows)
     width = max(map(len, rows), default=0)
     return _grid(str(path), enumerate(([*map(_as_text, row), *[""] * (width - len(row))] for row in rows), 1))
@@ -203,7 +211,8 @@ def _refuse_converted_words(path: Path, rows: list[tuple[Any, ...]]) -> None:
     for line, row in enumerate(rows, 1):
         texts = list(map(_as_text, row))
         if line <= MAX_TITLE_ROWS and is_header(texts):
-            words = [i for i, name in enumerate(texts) if role_of(name)]
+            is_wide = "form" not in map(role_of, texts) and "prediction" not in map(role_of, texts)
+            words = [i for i, name in enumerate(texts) if role_of(name) or (is_wide and names_a_cell(name))]
         elif sum(map(bool, texts)) > 1 and not any(is_header(map(_as_text, r)) for r in rows[line:MAX_TITLE_ROWS]):
             for value in (row[i] for i in words if i < len(row)):
                 if isinstance(value, bool | datetime.date):

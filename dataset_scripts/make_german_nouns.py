@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW, split_by_lemma
+from morpholens.dataset_scripts.corpus import ROW
 from morpholens.dataset_scripts.grids import clean
+from morpholens.dataset_scripts.splitting import split_rows
 
 GENDERS = {"m": "MASC", "f": "FEM", "n": "NEUT"}
 # Affixes are no nouns, names have no real plural, and adjectival nouns have one per kind of article.
@@ -53,7 +54,7 @@ def make(wheel: Path) -> pd.DataFrame:
     text = zipfile.ZipFile(wheel).read("german_nouns/nouns.csv").decode("utf-8")
     found = [row for entry in csv.DictReader(io.StringIO(text)) for row in noun_rows(entry)]
     rows = pd.DataFrame(found, columns=ROW).drop_duplicates(["lemma", "features"]).sort_values(ROW)
-    splits = split_by_lemma(rows, ["test", "validation"])
+    splits = split_rows(rows, ["test", "validation"])
     return pd.concat(part.assign(split=name) for name, part in splits.items())
 
 

@@ -24,14 +24,20 @@ SPACED = re.compile(r"(\S|<\w+>)( +(\S|<\w+>))*")
 SPACED_SOURCE = re.compile(r"((?:[A-Z\d][A-Z\d.+]* )+)((?:\S )*\S)")  # King's `N INS PL ш л ю з`.
 
 
-def read_predictions(path: Path, *, columns: str | None = None, encoding: str = "utf-8") -> pd.DataFrame:
-    """A `prediction` column, indexed by line, with whichever of lemma, features and form the file has."""
+def read_predictions(
+    path: Path, *, columns: str | None = None, encoding: str = "utf-8", spaced: bool = False
+) -> pd.DataFrame:
+    """A `prediction` column, indexed by line, with whichever of lemma, features and form the file has.
+
+    Spaces between all letters are removed, unless the gold forms are `spaced` too.
+    """
     if path.suffix.lower() not in STRUCTURED:
         lines = split_lines(read_text(path, encoding))
         if _is_list_of_forms(lines):
-            return _list_of_forms(lines)
+            return _list_of_forms(lines, spaced)
     grid = read_grid(path, encoding)
-    if all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows) and " " in grid.rows[0][1]:
+    is_kings = all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows)
+    if is_kings and not spaced and " " in grid.rows[0][1]:
         return _spaced_table(grid)
     rows = rows_of_grid(grid, required=(), columns=columns)
     if "prediction" not in rows:
@@ -54,12 +60,12 @@ def _is_list_of_forms(lines: Sequence[str]) -> bool:
     return not (headed or separated or any("\t" in line.strip() for line in filled))
 
 
-def _list_of_forms(lines: Sequence[str]) -> pd.DataFrame:
+def _list_of_forms(lines: Sequence[str], spaced: bool) -> pd.DataFrame:
     """A blank line is an empty prediction."""
     start = int(bool(lines) and lines[0].strip().lower() in (*NAMES["prediction"], "form"))
     forms = [line.strip() for line in lines[start:]]
     long = [form for form in forms if len(form) > 1]
-    if long and sum(bool(SPACED.fullmatch(form)) for form in long) > 0.9 * len(long):
+    if long and not spaced and sum(bool(SPACED.fullmatch(form)) for form in long) > 0.9 * len(long):
         forms = list(map(_without_spacing, forms))
     return pd.DataFrame({"prediction": list(map(clean, forms))}, index=range(start + 1, len(lines) + 1), dtype="str")
 

@@ -1,10 +1,13 @@
 """Turns a grid into rows with named columns, and writes tables back."""
 
+import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +16,7 @@ from morpholens.dataset_scripts.features import parse_tags
 from morpholens.dataset_scripts.files import atomic_path
 from morpholens.dataset_scripts.grids import Grid, read_grid
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.paradigms import Paradigms
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +32,13 @@ def read_rows(
     required: Sequence[str] = ("lemma", "form"),
     columns: str | None = None,
     encoding: str = "utf-8",
+    cells: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """The rows of a file as text, indexed by line. `features` is always there, as it was written."""
-    return rows_of_grid(read_grid(Path(path), encoding), required=required, columns=columns)
+    """The rows of a file as text, indexed by line. `features` is always there, as it was written.
+
+    Unless `cells` is None, the file may be a wide table, which gives a row for each recorded form.
+    """
+    return rows_of_grid(read_grid(Path(path), encoding), required=required, columns=columns, cells=cells)
 
 
 def rows_of_words(lemma: str, features: str) -> pd.DataFrame:
@@ -40,18 +48,52 @@ def rows_of_words(lemma: str, features: str) -> pd.DataFrame:
     return pd.DataFrame({"lemma": [lemma], "features": [features]})
 
 
-def rows_of_grid(grid: Grid, *, required: Sequence[str], columns: str | None = None) -> pd.DataFrame:
+def rows_of_grid(
+    grid: Grid, *, required: Sequence[str], columns: str | None = None, cells: Sequence[str] | None = None
+) -> pd.DataFrame:
     names, start = _find_names(grid, columns)
+    if (
+        cells is not None
+        and start
+        and "lemma" in names
+        and (cells or _may_be_wide(grid.rows[start - 1], names, columns))
+    ):
+        paradigms, _ = paradigms_of_grid(grid, columns, cells)
+        if cells or len(paradigms.cells) > 1:
+            rows = paradigms.slots().query("form != ''")
+            return _checked(rows, grid.source, required)
     if missing := [role for role in required if role not in names]:
         raise InputError(f"{grid.source}: no {missing[0]} column among {', '.join(names)}; {roles.ASK}")
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"{grid.source}: two columns are called {twice[0]!r}")
     rows = _body(grid, names, start)
     if "features" not in rows:
         if len(rows.columns) > len(set(rows.columns) & set(roles.NAMES)):
             logger.warning("%s has no features column. To use one: --columns features=NAME", grid.source)
         rows["features"] = ""
-    _check_cells(rows, grid.source, required)
+    return _checked(rows, grid.source, required)
+
+
+def _may_be_wide(header: Sequence[str], names: list[str], columns: str | None) -> bool:
+    """`plural` is the form beside a lemma, but one cell of several beside others."""
+    return "form" not in names or ("form" not in (columns or "") and header[names.index("form")].lower() == "plural")
+
+
+def paradigms_of_grid(grid: Grid, columns: str | None, cells: Sequence[str]) -> tuple[Paradigms, list[str]]:
+    """A wide table, and the names of all the grid's columns."""
+    names, start = _find_names(grid, columns) if columns or _header_index(grid, set()) is not None else ([], 0)
+    if not start or "lemma" not in names:
+        raise InputError(f"{grid.source}: no header has a lemma column; name it, as in --columns lemma=Infinitive")
+    header = grid.rows[start - 1]
+    names = [name if name in ("lemma", "features") else old for name, old in zip_longest(names, header, fillvalue="")]
+    paradigms = Paradigms.of(_body(grid, names, start), grid.source, cells)
+    if paradigms.cells:
+        _check_cells(paradigms.slots(), grid.source, ("lemma",))
+    return paradigms, names
+
+
+def _checked(rows: pd.DataFrame, source: str, required: Sequence[str]) -> pd.DataFrame:
+    if rows.empty:
+        raise InputError(f"{source}: holds no recorded form")
+    _check_cells(rows, source, required)
     first = [role for role in roles.NAMES if role in rows]
     return rows[first + [name for name in rows if name not in first]]
 
@@ -113,6 +155,8 @@ def _header_index(grid: Grid, user_names: set[str]) -> int | None:
 
 
 def _body(grid: Grid, names: list[str], start: int) -> pd.DataFrame:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"{grid.source}: two columns are called {twice[0]!r}")
     header = grid.rows[start - 1] if start else None
     needed = max(i for i, name in enumerate(names) if name in ("lemma", "features", "form") or i == 0) + 1
     width = max(i for i, name in enumerate(names) if name) + 1
@@ -174,16 +218,28 @@ def _cell_text(value: object) -> str:
     return "" if pd.isna(value) else str(value)
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def read_own_table(path: Path) -> pd.DataFrame:
+    """TSV that `write_table` wrote, as text."""
+    return pd.read_csv(path, sep="\t", dtype="str", keep_default_na=False, quoting=csv.QUOTE_NONE, lineterminator="\n")
+
+
+def write_table(table: pd.DataFrame, path: Path, *, header: bool = True) -> None:
     """Save as a workbook if `path` ends in .xlsx, and otherwise as TSV."""
     with atomic_path(path) as scratch:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(table, scratch)
+            _write_workbook(table, scratch, header)
         else:
-            scratch.write_text(as_tsv(table), encoding="utf-8", newline="")
+            scratch.write_text(as_tsv(table, header=header), encoding="utf-8", newline="")
 
 
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+def set_text(cell: Any, text: str) -> Any:
+    """Make a workbook's cell hold text, even if that starts like a formula."""
+    cell.value = re.sub(CONTROL, lambda match: f"_x{ord(match[0]):04X}_", text)
+    cell.data_type, cell.number_format = "s", "@"
+    return cell
+
+
+def _write_workbook(table: pd.DataFrame, path: Path, header: bool) -> None:
     import openpyxl
 
     if len(table) > WORKBOOK_ROWS:
@@ -194,11 +250,8 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     def cell(value: object) -> object:
         if isinstance(value, int | float) and abs(value) < float("inf"):
             return value
-        text = re.sub(CONTROL, lambda match: f"_x{ord(match[0]):04X}_", _cell_text(value))
-        result = openpyxl.cell.WriteOnlyCell(sheet, text)
-        result.data_type, result.number_format = "s", "@"  # Text, even if it starts like a formula.
-        return result
+        return set_text(openpyxl.cell.WriteOnlyCell(sheet), _cell_text(value))
 
-    for row in [table.columns, *zip(*(table[name].tolist() for name in table), strict=True)]:
+    for row in [*[table.columns] * header, *zip(*(table[name].tolist() for name in table), strict=True)]:
         sheet.append([cell(value) for value in row])
     book.save(path)

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,12 @@ import pandas as pd
 
 from morpholens.dataset_scripts.corpus import ROW
 from morpholens.dataset_scripts.features import part_of_speech
+from morpholens.dataset_scripts.symbols import Packing, Segmenter
+from morpholens.dataset_scripts.variants import is_attested
 from morpholens.error_analysis.annotations import annotate
 from morpholens.error_analysis.categories import ATTESTED, Categoriser, Row, categories_of
 from morpholens.error_analysis.edits import changes, edit_rule, rule_text
+from morpholens.error_analysis.metrics import lengths
 from morpholens.error_analysis.significance import percentiles, resampled_sums
 from morpholens.languages import get_language
 
@@ -24,26 +27,35 @@ FIELDS = [
 ]  # fmt: skip
 
 
-def _tuples(rows: pd.DataFrame | None) -> list[Row]:
-    return [] if rows is None else list(zip(*(rows[name].tolist() for name in ROW), strict=True))
-
-
 class ErrorDescriber:
+    """Works on packed words, so that no symbol is cut, and writes them out in its results."""
+
     def __init__(
         self,
         rows: pd.DataFrame,
         language: str | None,
         training: pd.DataFrame | None,
         paradigms: pd.DataFrame | None,
+        segmenter: Segmenter,
     ) -> None:
-        right = rows["form"] == rows["prediction"]
+        right, self.packing = rows["form"] == rows["prediction"], Packing(segmenter, hide_capitals=True)
         known = pd.concat([part[ROW] for part in (rows, training, paradigms) if part is not None])
         known = known[known["lemma"].isin(rows.loc[~right, "lemma"].unique())]
-        self.categoriser = Categoriser(get_language(language), _tuples(training), _tuples(known), _tuples(rows))
+        words, described = list(map(self.tuples, (training, known, rows))), get_language(language)
+        letters = self.packing.symbols or {letter: letter for vowel in segmenter.vowels for letter in vowel}
+        if vowels := "".join(letter for letter, symbol in letters.items() if segmenter.is_vowel(symbol, language)):
+            described = replace(described, vowels=vowels)
+        self.categoriser = Categoriser(described, *words)
         self.has_training = training is not None
         self.seen_edits = {change[1:] for rule in self.categoriser.cells_of_rule for change in rule}
-        pairs = ((lemma.lower(), form.lower()) for lemma, _, form in _tuples(rows[right]))
+        pairs = ((lemma.lower(), form.lower()) for lemma, _, form in self.tuples(rows[right]))
         self.correct_edits = Counter(edit for pair in pairs for edit in {e.change[1:] for e in edit_rule(*pair)})
+
+    def tuples(self, rows: pd.DataFrame | None) -> list[Row]:
+        if rows is None:
+            return []
+        lemmas, forms = (map(self.packing.pack, rows[name].tolist()) for name in ("lemma", "form"))
+        return list(zip(lemmas, rows["features"].tolist(), forms, strict=True))
 
     def describe(self, lemma: str, cell: str, form: str, prediction: str) -> tuple[Any, ...]:
         """The values of FIELDS."""
@@ -57,14 +69,15 @@ class ErrorDescriber:
         own = self.categoriser.grammar.class_of(
             lemma.lower(), cell, self.categoriser.parts(lemma.lower(), cell, form.lower())
         )
+        spell = self.packing.spell
         return (
-            rule_text(edit_rule(form, prediction)),
-            annotate(lemma, gold, predicted),
+            spell(rule_text(edit_rule(form, prediction))),
+            list(map(spell, annotate(lemma, gold, predicted))),
             list(labels),
             [label.evidence for label in labels.values()],
-            [label.detail for label in labels.values()],
-            rule_text(gold),
-            rule_text(predicted),
+            [spell(label.detail) for label in labels.values()],
+            spell(rule_text(gold)),
+            spell(rule_text(predicted)),
             bool(cells) if self.has_training else None,
             [name for name, _ in cells.most_common(MAX_CELLS_NAMED)] if self.has_training else None,
             erroneous <= self.seen_edits if self.has_training else None,
@@ -74,37 +87,43 @@ class ErrorDescriber:
 
     def table(self, errors: pd.DataFrame) -> pd.DataFrame:
         described = [
-            self.describe(*row, guess)
-            for row, guess in zip(_tuples(errors), errors["prediction"].tolist(), strict=True)
+            self.describe(*row, self.packing.pack(guess))
+            for row, guess in zip(self.tuples(errors), errors["prediction"].tolist(), strict=True)
         ]
         return errors.assign(**pd.DataFrame(described, index=errors.index, columns=FIELDS, dtype=object))
 
 
-def corrupted(errors: pd.DataFrame) -> pd.DataFrame:
+def corrupted(errors: pd.DataFrame, packing: Packing) -> pd.DataFrame:
     """Rows like the errors', each with one random letter of its gold form inserted, deleted or replaced."""
     rng, sample = (
         random.Random(0),
         errors[ROW].sample(CORRUPTIONS if len(errors) else 0, replace=True, random_state=0),
     )
-    letters = "".join(sample["form"]).lower().replace(" ", "") or "a"
+    forms = list(map(packing.pack, sample["form"].tolist()))
+    letters = "".join(forms).lower().replace(" ", "") or "a"
 
     def corrupt(form: str) -> str:
         at, (removed, added) = rng.randrange(len(form)), rng.choice([(0, 1), (1, 0), (1, 1)])
         result = form[:at] + rng.choice(letters) * added + form[at + removed :]
         return result if result != form else corrupt(form)
 
-    return sample.assign(prediction=list(map(corrupt, sample["form"].tolist()))).reset_index(drop=True)
+    return sample.assign(prediction=[packing.unpack(corrupt(form)) for form in forms]).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
 class ErrorAnalysis:
-    """`errors` has a row per error, under its index in `rows`. `chance` has the same for corrupted forms."""
+    """`errors` has a row per error, under its index in `rows`. `chance` has the same for corrupted forms.
+
+    A prediction that the data attests for its lemma and cell is no error.
+    """
 
     rows: pd.DataFrame
     errors: pd.DataFrame
     chance: pd.DataFrame
     categories: list[str]
     training: pd.DataFrame | None
+    segmenter: Segmenter
+    attested_variants: int
 
     @classmethod
     def of(
@@ -112,14 +131,16 @@ class ErrorAnalysis:
         rows: pd.DataFrame,
         language: str | None,
         training: pd.DataFrame | None,
+        segmenter: Segmenter,
         paradigms: pd.DataFrame | None = None,
+        gold: pd.DataFrame | None = None,
     ) -> "ErrorAnalysis":
-        describer, errors = (
-            ErrorDescriber(rows, language, training, paradigms),
-            rows[rows["form"] != rows["prediction"]],
-        )
-        categories = categories_of(get_language(language))
-        return cls(rows, describer.table(errors), describer.table(corrupted(errors)), categories, training)
+        """`gold` is the whole data set, for its variants."""
+        describer = ErrorDescriber(rows, language, training, paradigms, segmenter)
+        errors = rows[~is_attested(rows, "prediction", gold)]
+        variants = int((rows["form"] != rows["prediction"]).sum()) - len(errors)
+        described, chance = describer.table(errors), describer.table(corrupted(errors, describer.packing))
+        return cls(rows, described, chance, categories_of(get_language(language)), training, segmenter, variants)
 
     @property
     def untested(self) -> list[str]:
@@ -160,13 +181,13 @@ class ErrorAnalysis:
     def accuracy(self) -> pd.DataFrame:
         """Accuracy by cell, by the lemma's length, and by whether lemma and cell were seen in training."""
         rows = self.rows
-        keys = {"cell": rows["features"], "length": rows["lemma"].str.len()}
+        keys = {"cell": rows["features"], "length": lengths(rows["lemma"], self.segmenter)}
         if self.training is not None:
             lemma, cell = (
                 rows[name].isin(self.training[name].unique()).map({True: "seen", False: "new"}) for name in ROW[:2]
             )
             keys["seen"] = lemma + " lemma, " + cell + " cell"
-        right = rows["form"] == rows["prediction"]
+        right = pd.Series(~rows.index.isin(self.errors.index))
         tables = {
             by: right.groupby(key.to_numpy()).agg(correct="sum", total="size", accuracy="mean")
             for by, key in keys.items()

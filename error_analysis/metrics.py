@@ -10,19 +10,27 @@ from rapidfuzz.distance import Levenshtein
 
 from morpholens.dataset_scripts.features import parse_tags
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.symbols import Packing, Segmenter
 from morpholens.error_analysis.classes import ClassScheme
 from morpholens.error_analysis.significance import share_interval
 
 MAX_GROUPS = 10_000
 
 
+def lengths(words: pd.Series, segmenter: Segmenter) -> pd.Series:
+    """In symbols."""
+    return words.str.len() if segmenter.name == "characters" else words.map(segmenter.split).map(len)
+
+
 def judge(rows: pd.DataFrame, scheme: ClassScheme | None) -> pd.DataFrame:
     """`rows`, which have a `form` and a `prediction`, with each metric's verdict on each."""
     forms, predictions = rows["form"].tolist(), rows["prediction"].tolist()
-    distances = process.cpdist(forms, predictions, scorer=Levenshtein.distance).astype(int)
+    pack = Packing(scheme.segmenter if scheme else Segmenter()).pack
+    packed = list(map(pack, forms)), list(map(pack, predictions))
+    distances = process.cpdist(*packed, scorer=Levenshtein.distance).astype(int)
     judged = rows.assign(
         correct=distances == 0,
-        last_letter_correct=[form[-1:] == prediction[-1:] for form, prediction in zip(forms, predictions, strict=True)],
+        last_letter_correct=[form[-1:] == prediction[-1:] for form, prediction in zip(*packed, strict=True)],
         edit_distance=distances,
     )
     if scheme is None:
@@ -35,14 +43,24 @@ def judge(rows: pd.DataFrame, scheme: ClassScheme | None) -> pd.DataFrame:
 
 
 def summarise(judged: pd.DataFrame) -> dict[str, Any]:
-    """Shares are fractions of 1. For class accuracy, `other` is a class like any, as in Dankers et al."""
+    """Shares are fractions of 1. For class accuracy, `other` is a class like any, as in Dankers et al.
+
+    The columns `any_variant_correct` and `token_count` each add an accuracy.
+    """
     correct = judged["correct"].to_numpy()
     has_classes = "gold_class" in judged
+    further = {}
+    if "any_variant_correct" in judged:
+        further["any_variant_accuracy"] = float(judged["any_variant_correct"].mean())
+    if "token_count" in judged:
+        tokens = judged["token_count"].to_numpy(float)
+        further["token_accuracy"] = float(tokens @ correct / tokens.sum()) if tokens.any() else np.nan
     return {
         "correct": int(correct.sum()),
         "total": len(judged),
         "accuracy": float(correct.mean()),
         "interval": list(share_interval(judged["lemma"], correct)),
+        **further,
         "last_letter_accuracy": float(judged["last_letter_correct"].mean()),
         "class_accuracy": float((judged["gold_class"] == judged["predicted_class"]).mean()) if has_classes else None,
         "edit_distance": float(judged["edit_distance"].mean()),
@@ -59,14 +77,16 @@ def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
     return {classes[i]: float(score) for i, score in zip(present, scores, strict=True)}
 
 
-def groups(judged: pd.DataFrame, by: str) -> Iterator[tuple[Any, pd.DataFrame]]:
+def groups(judged: pd.DataFrame, by: str, segmenter: Segmenter) -> Iterator[tuple[Any, pd.DataFrame]]:
     """The rows of each class, feature, cell, lemma length, or value of a column. The user's columns come first."""
     if by == "feature" and by not in judged:
         tags = {cell: parse_tags(cell) for cell in judged["features"].unique()}
         for tag in sorted({tag for own in tags.values() for tag in own}):
             yield tag, judged[judged["features"].isin([cell for cell in tags if tag in tags[cell]])]
         return
-    keys = {"class": judged["gold_class"], "cell": judged["features"], "length": judged["lemma"].str.len()}
+    keys = {"class": judged["gold_class"], "cell": judged["features"], "length": judged["lemma"]}
+    if by.lower() == "length":
+        keys["length"] = lengths(judged["lemma"], segmenter)
     keys |= {name.lower(): judged[name] for name in judged}
     if by.lower() not in keys:
         raise InputError(f"--by {by!r} is not one of feature, {', '.join(keys)}")

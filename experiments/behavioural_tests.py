@@ -8,11 +8,13 @@ from typing import Any, Unpack
 import pandas as pd
 
 from morpholens.dataset_scripts.builtin import dankers_sources
-from morpholens.dataset_scripts.corpus import Corpus, Data, Reading
+from morpholens.dataset_scripts.corpus import ROW, Corpus, Data
+from morpholens.dataset_scripts.files import check_out
+from morpholens.dataset_scripts.reading import Reading, encoding_of
 from morpholens.error_analysis.classes import ClassScheme, in_cell
 from morpholens.error_analysis.significance import share_interval
-from morpholens.experiments.results import Tables, check_out, deliver
-from morpholens.experiments.systems import data_for, reading_of, scheme_for
+from morpholens.experiments.results import Tables, deliver
+from morpholens.experiments.systems import data_for, facts_of, scheme_for
 from morpholens.languages import get_language
 from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description
 from morpholens.modeling.inflector import Inflector
@@ -45,8 +47,8 @@ def wug(
     The words are `input`'s, else the language's, else invented from the data. With `data`, `swap` or
     `lengthen`, validation words also have a feature swapped and material added; German has defaults for both.
     """
-    check_out(out, overwrite)
-    inflector, reading = load(model, epoch=epoch, vectors=vectors), reading_of({**reading})
+    check_out(out, overwrite, input, data, classes, model)
+    inflector = load(model, epoch=epoch, vectors=vectors)
     description, scheme = inflector.description, inflector.description.scheme
     corpus = None
     if (
@@ -61,7 +63,7 @@ def wug(
         scheme = scheme_for(inflector, corpus, {"cell": cell, "classes": classes})
     if input:
         words = nonce_words.from_file(
-            Path(input), description, scheme, cell, columns=reading["columns"], encoding=reading["encoding"]
+            Path(input), description, scheme, cell, columns=reading.get("columns"), encoding=encoding_of(reading)
         )
     else:
         words = default_words(description, corpus, scheme, cell)
@@ -69,14 +71,14 @@ def wug(
     tables = wug_tables(inflector, words, scheme, rivals)
     if corpus:
         tables |= real_word_tables(inflector, corpus, scheme, cell, swap, lengthen, defaults=data is not None)
-    unseen = inflector.count_unseen(words.items["lemma"], words.items["features"])
+    results = {**tables, **facts_of(inflector, words.items)}
 
     def section() -> Any:
         from morpholens.cards import behaviour_sections
 
-        return behaviour_sections.wug(tables, scheme.classes)
+        return behaviour_sections.wug(results, scheme.classes)
 
-    return deliver({**tables, **unseen}, out, section)
+    return deliver(results, out, section)
 
 
 def default_words(
@@ -94,7 +96,7 @@ def default_words(
 
 def baselines(corpus: Corpus, scheme: ClassScheme) -> dict[str, Inflector]:
     """The rule learners, trained on the corpus."""
-    description, rows = Description.of_training("", corpus, scheme, {}), corpus.split("train")
+    description, rows = Description.of_training("", corpus, scheme, {}), corpus.examples
 
     def fit(name: str, **options: str) -> Inflector:
         return RULE_LEARNERS[name].fit(replace(description, model_type=MODEL_TYPE_PREFIX + name), rows, **options)
@@ -160,11 +162,15 @@ def training_tables(inflector: Inflector, corpus: Corpus, scheme: ClassScheme, w
         kept = inflector.source.at_epoch(epoch)
         return kept if inflector.repairs else kept.raw()
 
-    predictions = behaviour.over_training(at_epoch, epochs, corpus.split("train"), scheme, corpus.language)
+    rows = corpus.split("train")
+    rows = rows[ROW].assign(token_count=rows[corpus.weight].astype(float)) if corpus.weight else rows[ROW]
+    predictions = behaviour.over_training(at_epoch, epochs, rows, scheme, corpus.language)
     tables = {
         "learning_curves": behaviour.learning_curves(predictions),
         "overgeneralisation": behaviour.overgeneralisation(predictions, scheme),
     }
+    if behaviour.REGULAR in scheme.classes:
+        tables["overregularisation"] = behaviour.overregularisation(predictions, rows, scheme)
     if words:
         plain = words.items[words.items["compound"] == ""]
         rows = pd.concat(

@@ -7,10 +7,13 @@ from typing import Any, Unpack
 import pandas as pd
 
 from morpholens.dataset_scripts.builtin import FAMILIES
-from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, Reading, load_corpus
+from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
 from morpholens.dataset_scripts.features import parse_tags
 from morpholens.dataset_scripts.files import atomic_path, refuse_existing
+from morpholens.dataset_scripts.reading import Reading
+from morpholens.dataset_scripts.variants import item_columns
 from morpholens.error_analysis.classes import ClassScheme, choose_scheme, in_cell
+from morpholens.error_analysis.metrics import lengths
 
 
 def load_data(data: Data, **reading: Unpack[Reading]) -> Any:
@@ -30,21 +33,19 @@ def data_show(
     corpus = load_corpus(data, **reading)
     rows = in_cell(corpus.split("all"), cell, corpus.language)
     evidence = in_cell(corpus.splits["train"], cell, corpus.language) if len(corpus.splits["train"]) else rows
-    scheme = choose_scheme(evidence, corpus.language, classes)
+    scheme = choose_scheme(evidence, corpus.language, corpus.segmenter, classes)
     table = class_table(rows, scheme)
     table.attrs = describe(corpus) | {"class_scheme": scheme.name}
     return table
 
 
 def class_table(rows: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
-    """Each class's rows, share and mean lemma length, with a lemma of about that length as its example."""
+    """Each class's rows, share and mean lemma length, with a short lemma as its example."""
     records, labels = [], scheme.classify(*(rows[name].tolist() for name in ("lemma", "form", "features")))
     for name, own in rows.groupby(pd.Categorical(labels, scheme.classes), observed=True):
-        lengths = own["lemma"].str.len()
-        example = own.iloc[(lengths - lengths.quantile(0.1)).abs().argmin()]
-        records.append(
-            (name, len(own), len(own) / len(rows), lengths.mean(), f"{example['lemma']} → {example['form']}")
-        )
+        sizes = lengths(own["lemma"], scheme.segmenter)
+        example = own.iloc[(sizes - sizes.quantile(0.1)).abs().argmin()]
+        records.append((name, len(own), len(own) / len(rows), sizes.mean(), f"{example['lemma']} → {example['form']}"))
     return pd.DataFrame(records, columns=["class", "count", "share", "mean_length", "example"])
 
 
@@ -53,6 +54,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     tags: Counter[str] = Counter()
     for cell, count in rows["features"].value_counts().items():
         tags.update(dict.fromkeys(parse_tags(cell), count))
+    item = item_columns(rows)
     inputs = train[["lemma", "features"]].drop_duplicates()
     overlap = {
         split: {
@@ -69,8 +71,8 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "lemmas": rows["lemma"].nunique(),
         "cells": rows["features"].nunique(),
         "features": dict(sorted(tags.items(), key=lambda item: (-item[1], item[0]))),
-        "duplicate_rows": int(rows.duplicated(ROW).sum()),
-        "conflicting_rows": int(rows.drop_duplicates(ROW).duplicated(["lemma", "features"], keep=False).sum()),
+        "duplicate_rows": int(rows.duplicated([*item, "form"]).sum()),
+        "conflicting_rows": int(rows.drop_duplicates([*item, "form"]).duplicated(item, keep=False).sum()),
         "seen_in_training": overlap,
     }
 

@@ -7,8 +7,10 @@ from typing import Any, Unpack
 import pandas as pd
 
 from morpholens.dataset_scripts.corpus import Data, load_corpus
+from morpholens.dataset_scripts.files import check_out
+from morpholens.dataset_scripts.reading import Precedent
 from morpholens.error_analysis.errors import ErrorAnalysis
-from morpholens.experiments.results import check_out, deliver
+from morpholens.experiments.results import deliver
 from morpholens.experiments.systems import Predictions, Scoring, System, predictions_of
 
 
@@ -26,19 +28,18 @@ def errors(
     Several seeds are analysed one by one, and pooled. `paradigms` adds known forms as evidence. `out` is
     saved as a page if it ends in .html, and otherwise as a table.
     """
-    check_out(out, overwrite)
+    check_out(out, overwrite, system, data, paradigms, options.get("classes"))
     predictions = predictions_of(system, data, **options)
     known = None
     if paradigms is not None:
-        known = load_corpus(
-            paradigms, encoding=options.get("encoding", "utf-8"), likely_language=predictions.language
-        ).split("all")
+        precedent, encoding = Precedent(predictions.language), options.get("encoding", "utf-8")
+        known = load_corpus(paradigms, precedent=precedent, encoding=encoding).split("all")
     table, summaries = error_tables(predictions, known)
 
     def section() -> Any:
         from morpholens.cards.error_section import error_section  # Altair takes a second to import.
 
-        return error_section(table, summaries)
+        return error_section(table, summaries, predictions.scheme.segmenter)
 
     return deliver({"rows": table} | summaries, out, section)
 
@@ -52,7 +53,8 @@ def pooled(predictions: Predictions) -> Predictions:
 
 
 def analyse(predictions: Predictions, paradigms: pd.DataFrame | None = None) -> ErrorAnalysis:
-    return ErrorAnalysis.of(predictions.rows, predictions.language, predictions.training, paradigms)
+    rows, segmenter = predictions.rows, predictions.scheme.segmenter
+    return ErrorAnalysis.of(rows, predictions.language, predictions.training, segmenter, paradigms, predictions.gold)
 
 
 def error_tables(
@@ -65,6 +67,7 @@ def error_tables(
         "system": predictions.name,
         "total": len(predictions.rows),
         "pooled_seeds": seeds,
+        "attested_variants": analysis.attested_variants,
         "untested": analysis.untested,
         "categories": analysis.by_category(),
         "confusions": analysis.confusions(),

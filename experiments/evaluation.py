@@ -9,14 +9,22 @@ import pandas as pd
 from morpholens.dataset_scripts.corpus import ROW, Data
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.predictions import align
+from morpholens.dataset_scripts.reading import reading_of
 from morpholens.error_analysis.comparison import compare_outcomes
 from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
 from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse
-from morpholens.experiments.systems import Predictions, Scoring, System, data_for, is_file, predictions_of, reading_of
+from morpholens.experiments.systems import Predictions, Scoring, System, data_for, is_file, is_pooled, predictions_of
 
-METRICS = ["accuracy", "last_letter_accuracy", "class_accuracy", "edit_distance"]
+METRICS = [
+    "accuracy",
+    "any_variant_accuracy",
+    "token_accuracy",
+    "last_letter_accuracy",
+    "class_accuracy",
+    "edit_distance",
+]
 
 
 def evaluate(
@@ -40,7 +48,7 @@ def metric_table(predictions: Predictions, by: Sequence[str]) -> pd.DataFrame:
     table = pd.DataFrame(records).astype({"seed": "Int64"})
     table.attrs = {"system": predictions.name, "classes": predictions.scheme.name} | predictions.facts
     if len(seeds) > 1:
-        overall = table.loc[table["seed"].notna() & (table["by"] == "all"), METRICS]
+        overall = table.loc[table["seed"].notna() & (table["by"] == "all")].filter(METRICS)
         interval = share_interval(predictions.rows["lemma"], predictions.seed_outcomes().to_numpy())
         table.attrs |= {
             "mean": overall.mean().to_dict() | {"interval": list(interval)},
@@ -53,7 +61,10 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
     judged, classes = predictions.judged, predictions.scheme.classes
     rows = [{"by": "all", "group": "all"} | summarise(judged)]
     for name in by:
-        found = [{"by": name, "group": group} | summarise(part) for group, part in groups(judged, name)]
+        found = [
+            {"by": name, "group": group} | summarise(part)
+            for group, part in groups(judged, name, predictions.scheme.segmenter)
+        ]
         if name == "class" and name not in judged:
             f1 = class_f1(judged, classes)
             found = sorted(
@@ -65,11 +76,11 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
 
 def compare(first: System, second: System, data: Data = None, **options: Unpack[Scoring]) -> pd.DataFrame:
     """The rows that only one system gets right, with `right` saying which. `attrs` holds the tests and verdict."""
-    if data is None and is_file(first) != is_file(second):
+    if is_file(first) != is_file(second) and not (is_pooled(first) or is_pooled(second)):
         from morpholens.modeling.loading import load
 
-        model = load(second if is_file(first) else first, vectors=options.get("vectors"))
-        data = data_for(model, None, reading_of(options))
+        first, second = (own if is_file(own) else load(own, vectors=options.get("vectors")) for own in (first, second))
+        data = data_for(second if is_file(first) else first, data, reading_of(options))  # Read as the model's was.
     return comparison_table(predictions_of(first, data, **options), predictions_of(second, data, **options))
 
 

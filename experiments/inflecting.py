@@ -42,12 +42,13 @@ def score(
 def checked_rows(inflector: Inflector, rows: pd.DataFrame, path: Path | None, ignore_unseen_tags: bool) -> pd.DataFrame:
     """`rows` with standard cells, all checked against the model before any is answered."""
     description, cells = inflector.description, {}
-    for line, lemma, features in rows[["lemma", "features"]].drop_duplicates("features").itertuples():
+    asked = rows if description.segmenter != "characters" else rows.drop_duplicates("features")
+    for line, lemma, features in asked[["lemma", "features"]].itertuples():
         try:
             cells[features] = checked_cell(description, lemma, features, ignore_unseen_tags)
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}" if path else str(error)) from None
-    if description.tags and not any(cells.values()):
+    if description.tags and not any(cells.values()) and not (description.data or {}).get("bare_lemmas"):
         logger.warning("No features were given, though the model was trained with them.")
     return rows.assign(features=rows["features"].map(cells))
 

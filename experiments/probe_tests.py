@@ -7,10 +7,12 @@ from typing import Unpack
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import Corpus, Data, Reading
+from morpholens.dataset_scripts.corpus import Corpus, Data
+from morpholens.dataset_scripts.files import check_out
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.reading import Reading
 from morpholens.error_analysis.classes import ClassScheme, in_cell
-from morpholens.experiments.results import Tables, check_out, deliver
+from morpholens.experiments.results import Tables, deliver, is_page
 from morpholens.experiments.systems import data_for, scheme_for
 from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.loading import Model, load, source_of
@@ -49,7 +51,8 @@ def probe(
     `over_epochs` adds final-step probes of those kept epochs. `attrs` holds `word`'s reading, and t-SNE maps of
     `map_words` words per class, which a page saved as `out` has by default.
     """
-    page = check_out(out, overwrite)
+    check_out(out, overwrite, data, classes, model)
+    page = is_page(out)
     inflector = neural(load(model, epoch=epoch, vectors=vectors))
     if word is not None:
         make_queries(inflector.description, [word], features)
@@ -57,11 +60,12 @@ def probe(
     rows = probe_rows(corpus, scheme_for(inflector, corpus, {"cell": cell, "classes": classes}), cell, label)
     map_words = MAP_WORDS * page if map_words is None else map_words
     tables = probe_tables(inflector, rows, over_epochs, map_words, None if word is None else (word, features))
+    results = {**tables, "holds_training_words": inflector.description.holds_training_words}
     if page:
         from morpholens.cards.probe_sections import probes
 
-        return deliver(tables, out, lambda: probes(tables, rows.classes if label else rows.scheme.classes))
-    return deliver(tables, out)
+        return deliver(results, out, lambda: probes(results, rows.classes if label else rows.scheme.classes))
+    return deliver(results, out)
 
 
 def probe_rows(
@@ -135,7 +139,8 @@ def intervene(
     Unless `alpha` is given, it is chosen on validation words, and `attrs` holds that sweep. With `word` and
     `to`, it steers that word alone, and returns each seed's form before and after.
     """
-    page = check_out(out, overwrite)
+    check_out(out, overwrite, data, classes, model)
+    page = is_page(out)
     if (word is None) != (to is None):
         raise InputError("--word and --to go together")
     if alpha is not None and not 0 <= alpha <= 1000:
@@ -164,14 +169,14 @@ def intervene(
 def intervention_tables(
     inflector: NeuralInflector, corpus: Corpus, rows: ProbeRows, alpha: float | None = None
 ) -> Tables:
-    test, outcomes, sweeps = corpus.split("test"), [], []
+    test, gold, outcomes, sweeps = corpus.split("test"), corpus.split("all"), [], []
     test = test[test["features"].isin(rows.train["features"].unique())]
     for member in _members(inflector, "Intervening on"):
         intervention, place = Intervention(member, rows), {"seed": member.seeds[0], "epoch": member.epochs[0]}
         if alpha is None:
-            sweeps.append(intervention.outcomes(intervention.eligible(rows.held_out), ALPHAS, 1).assign(**place))
+            sweeps.append(intervention.outcomes(intervention.eligible(rows.held_out, gold), ALPHAS, 1).assign(**place))
         chosen = best_alpha(sweeps[-1]) if alpha is None else alpha
-        outcomes.append(intervention.outcomes(intervention.eligible(test), [chosen], REPEATS).assign(**place))
+        outcomes.append(intervention.outcomes(intervention.eligible(test, gold), [chosen], REPEATS).assign(**place))
     return {"rows": pd.concat(outcomes, ignore_index=True)} | (
         {"sweep": pd.concat(sweeps, ignore_index=True)} if sweeps else {}
     )

@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.corpus import SPLIT_NAMES
 from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.splitting import SPLIT_NAMES
 
 logger = logging.getLogger(__name__)
 

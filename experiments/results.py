@@ -7,22 +7,14 @@ from typing import Any
 import pandas as pd
 
 from morpholens.cards.report import Section, write_report
-from morpholens.dataset_scripts.files import refuse_existing
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.tables import write_table
 
 Tables = dict[str, pd.DataFrame]
 
 
-def _is_page(out: str | Path | None) -> bool:
+def is_page(out: str | Path | None) -> bool:
     return out is not None and Path(out).suffix.lower() in (".html", ".htm")
-
-
-def check_out(out: str | Path | None, overwrite: bool) -> bool:
-    """Refuse before the work if `out` is taken, and say whether it is a page."""
-    if out is not None:
-        refuse_existing(Path(out), overwrite)
-    return _is_page(out)
 
 
 def deliver(
@@ -30,12 +22,12 @@ def deliver(
 ) -> pd.DataFrame:
     """The table `rows`, with the other results in its `attrs`. `out` gets that table, or `section` as a page."""
     rows = results["rows"]
-    if out is not None and _is_page(out):
+    if out is not None and is_page(out):
         if section is None:
             raise InputError("this result has no page; save it as .tsv or .xlsx")
-        write_report(Path(out), "morpholens", [section()])
+        write_report(Path(out).expanduser(), "morpholens", [section()])
     elif out is not None:
-        write_table(rows, Path(out))
+        write_table(rows, Path(out).expanduser())
     others = {name: value for name, value in results.items() if name != "rows"}
     rows.attrs = {
         name: own.to_dict("records") if isinstance(own, pd.DataFrame) else own for name, own in others.items()

@@ -12,9 +12,10 @@ import pandas as pd
 from morpholens.cards import behaviour_sections, probe_sections, sections
 from morpholens.cards.error_section import error_section
 from morpholens.cards.report import Section, write_report
-from morpholens.dataset_scripts.corpus import Corpus, Data, Reading, load_corpus
+from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.files import refuse_existing
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.reading import Reading
 from morpholens.error_analysis.classes import ClassScheme
 from morpholens.experiments import behavioural_tests, probe_tests
 from morpholens.experiments.data import class_table, describe
@@ -109,7 +110,7 @@ def _enforced(subject: Subject) -> Section | None:
 
 
 def _errors(subject: Subject) -> Section:
-    return error_section(*error_tables(subject.predictions))
+    return error_section(*error_tables(subject.predictions), subject.scheme.segmenter)
 
 
 def _probes(subject: Subject) -> Section:
@@ -168,6 +169,7 @@ def study(
         train(
             corpus,
             model,
+            architecture="lstm",
             recipe=recipe,
             seeds=seeds,
             epochs=epochs,

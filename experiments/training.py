@@ -1,25 +1,34 @@
 """`train`: from data to a run folder with its cards."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+import pandas as pd
+
 from morpholens.cards.model_card import write_model_card
-from morpholens.dataset_scripts.corpus import Corpus, Data, Reading, load_corpus
+from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
 from morpholens.dataset_scripts.files import read_json
-from morpholens.error_analysis import METRIC
+from morpholens.dataset_scripts.reading import Reading
+from morpholens.dataset_scripts.tables import write_table
+from morpholens.error_analysis.calibration import calibration_error
 from morpholens.error_analysis.classes import choose_scheme
-from morpholens.experiments.systems import predict
+from morpholens.error_analysis.metrics import class_f1, summarise
+from morpholens.experiments.systems import Predictions, predict, predictions_of, reliability_of
+from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import load
-from morpholens.modeling.run_folder import RUN, RunFolder
+from morpholens.modeling.run_folder import OUT_OF_FOLD, RUN, SPLIT, RunFolder
 from morpholens.modeling.training.run import Settings, train_run
+
+BySplit = dict[str, Predictions]
 
 
 def train(
     data: Data,
     out: str | Path,
     *,
-    architecture: str = "lstm",
+    architecture: str = "transducer",
     recipe: str = "fast",
     seeds: int = 1,
     seed: int = 1,
@@ -27,6 +36,7 @@ def train(
     keep_epochs: bool = False,
     vectors: str | None = None,
     config: dict[str, Any] | None = None,
+    folds: int | None = None,
     classes: str | Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -36,44 +46,78 @@ def train(
 
     Under `accelerate launch`, only the main process gets them; the others get an empty dict.
     `config` overrides fields of the architecture's config, as in `{"hidden_size": 256}`.
+    With `folds`, all rows are cross-validated, and `test` has the figures of the pooled predictions.
     """
     started, out = time.perf_counter(), Path(out).expanduser()
-    settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config)
+    settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config, folds)
     settings.check()
     corpus = load_corpus(data, **reading)
-    scheme = choose_scheme(corpus.split("train"), corpus.language, classes)
+    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, classes)
     if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started):
         return {}
     summary = {
         name: value for name, value in read_json(out / RUN).items() if name not in ("settings", "format_version")
     }
-    return summary | write_cards(out, corpus, settings.vectors)
+    if folds:
+        return summary | _pool_folds(settings.folder(out), corpus, settings.vectors)
+    save_split(out, corpus)
+    inflector = load(out, vectors=settings.vectors)
+    return summary | write_cards(out, inflector, corpus, held_out_predictions(inflector, corpus))
 
 
-def write_cards(out: Path, corpus: Corpus, vectors: str | None) -> dict[str, dict[str, Any]]:
-    """Write the run's card and each seed's, and return the run's metrics by split."""
-    import evaluate
+def save_split(out: Path, corpus: Corpus) -> None:
+    """Published data that is split as it came needs no record."""
+    if corpus.origin not in ("built-in", "hub") or corpus.options:
+        write_table(pd.concat(rows[ROW].assign(split=name) for name, rows in corpus.splits.items()), out / SPLIT)
 
-    metric, inflector = evaluate.load(METRIC, keep_in_memory=True), load(out, vectors=vectors)
-    description, scheme = inflector.description, inflector.description.scheme
+
+def held_out_predictions(
+    inflector: Inflector, corpus: Corpus, splits: Sequence[str] = ("validation", "test")
+) -> BySplit:
+    scheme = inflector.description.scheme
     assert scheme
-    results: dict[int | None, dict[str, dict[str, Any]]] = {}
-    for split in ("validation", "test"):
-        if len(rows := corpus.splits[split]):
-            found = predict(inflector, corpus, rows, scheme)
-            by_seed = found.by_seed if len(inflector.seeds) > 1 else {}
-            gold = {
-                "references": rows["form"].tolist(),
-                "lemmas": rows["lemma"].tolist(),
-                "cells": rows["features"].tolist(),
-            }
-            for seed, forms in [(None, found.rows["prediction"].tolist()), *by_seed.items()]:
-                results.setdefault(seed, {})[split] = metric.compute(predictions=forms, scheme=scheme, **gold)
-            results[None][split] |= {name: count for name, count in found.facts.items() if name != "data"}
-            results[None][split]["seed_accuracies"] = [results[seed][split]["accuracy"] for seed in by_seed]
-    for seed in [None, *inflector.seeds] if len(inflector.seeds) > 1 else [None]:
-        folder, seeds = (
-            (out, inflector.seeds) if seed is None else (RunFolder(out, inflector.seeds).of_seed(seed), [seed])
-        )
-        write_model_card(folder, description, corpus, seeds, results.get(seed, {}))
-    return results.get(None, {})
+    return {name: predict(inflector, corpus, rows, scheme) for name in splits if len(rows := corpus.splits[name])}
+
+
+def _pool_folds(folder: RunFolder, corpus: Corpus, vectors: str | None) -> dict[str, dict[str, Any]]:
+    tables = []
+    for fold, (run, part) in enumerate(zip(folder.fold_runs, corpus.folds(folder.folds), strict=True), 1):
+        found = held_out_predictions(inflector := load(run.path, vectors=vectors), part)
+        save_split(run.path, part)
+        write_cards(run.path, inflector, part, found)
+        tables.append(found["test"].rows.assign(fold=fold).set_axis(part.splits["test"].index))
+    pooled = pd.concat(tables).sort_index()
+    write_table(pooled[[*ROW, "fold"]], folder.path / SPLIT)
+    write_table(pooled, folder.path / OUT_OF_FOLD)
+    return {"test": _figures(predictions_of(folder.path))}
+
+
+def _figures(predictions: Predictions) -> dict[str, Any]:
+    return summarise(predictions.judged) | {"f1": class_f1(predictions.judged, predictions.scheme.classes)}
+
+
+def write_cards(
+    out: Path,
+    inflector: Inflector,
+    corpus: Corpus,
+    found: BySplit,
+    notes: Sequence[str] = (),
+    findings: Sequence[str] = (),
+) -> dict[str, dict[str, Any]]:
+    """Write the run's card and each seed's, and return the run's metrics by split."""
+    run, description = RunFolder(out, inflector.seeds), inflector.description
+    by_seed = {
+        seed: {split: _figures(own.of_seed(seed)) for split, own in found.items()}
+        for seed in (run.seeds if len(run.seeds) > 1 else [])
+    }
+    results = {
+        split: _figures(own)
+        | {name: count for name, count in own.facts.items() if name != "data"}
+        | {"calibration_error": calibration_error(reliability_of(inflector, own))}
+        | {"seed_accuracies": [figures[split]["accuracy"] for figures in by_seed.values()]}
+        for split, own in found.items()
+    }
+    for seed, figures in by_seed.items():
+        write_model_card(run.of_seed(seed), description, corpus, [seed], figures, notes)
+    write_model_card(out, description, corpus, run.seeds, results, notes, findings)
+    return results

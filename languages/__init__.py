@@ -15,7 +15,7 @@ class Language:
 
     code: str | None = None
     names: list[str] = field(default_factory=list)
-    vowels: str = "aeiouy"
+    vowels: str = "aeiouyɑɐɒæɛɜəɘɞɤɨɪɯɔøœɶɵʉʊʌʏɚɝᵻ"
     tag_aliases: dict[str, str] = field(default_factory=dict)
     lone_tag_aliases: dict[str, str] = field(default_factory=dict)
     classes: dict[str, Any] = field(default_factory=dict)

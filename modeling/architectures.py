@@ -6,10 +6,12 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from morpholens.modeling.networks.lstm import BiLSTMAttentionForInflection, LSTMForInflection
 from morpholens.modeling.networks.med import MEDForInflection
 from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.transducer import TransducerForInflection
 from morpholens.modeling.pipeline import InflectionPipeline
 from morpholens.modeling.tokenization import InflectionTokenizer
 
 MODELS: dict[str, type[InflectionModel]] = {
+    "transducer": TransducerForInflection,
     "lstm": LSTMForInflection,
     "bilstm-attention": BiLSTMAttentionForInflection,
     "med": MEDForInflection,

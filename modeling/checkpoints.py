@@ -40,7 +40,7 @@ def save_checkpoint(
     shutil.rmtree(scratch)
 
 
-def read_weights(folder: Path, shapes: dict[str, torch.Size]) -> dict[str, Tensor]:
+def read_weights(folder: Path, shapes: dict[str, torch.Size], tokens: int) -> dict[str, Tensor]:
     """Unlike `from_pretrained`, this refuses a missing weight, rather than making up a random one."""
     try:
         weights = load_file(folder / WEIGHTS)
@@ -50,6 +50,8 @@ def read_weights(folder: Path, shapes: dict[str, torch.Size]) -> dict[str, Tenso
         raise InputError(f"{folder / WEIGHTS} does not hold the weights that config.json describes")
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise InputError(f"{folder / WEIGHTS} is damaged: some weights are not numbers")
+    if "words" in weights and not all(0 <= token < tokens for token in weights["words"].unique().tolist()):
+        raise InputError(f"{folder / WEIGHTS} is damaged: its words have tokens that config.json lacks")
     return weights
 
 
@@ -57,4 +59,4 @@ def weight_shapes(model_class: type[InflectionModel], config: InflectionConfig) 
     if getattr(config, "num_layers", 1) > MAX_LAYERS or not 0 < config.max_form_length <= MAX_FORM_LENGTH:
         raise InputError(f"config.json asks for over {MAX_LAYERS} layers, or forms of over {MAX_FORM_LENGTH} symbols")
     with torch.device("meta"):
-        return {name: weight.shape for name, weight in model_class(config).named_parameters()}
+        return {name: weight.shape for name, weight in model_class(config).state_dict().items()}

@@ -1,13 +1,16 @@
 """What any inflector, neural or not, records about its making."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.reading import Precedent
+from morpholens.dataset_scripts.symbols import Packing, Segmenter
 from morpholens.error_analysis.classes import ClassScheme
+from morpholens.modeling.spelling import lower
 from morpholens.modeling.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
@@ -21,7 +24,10 @@ def check_format(version: int) -> None:
 
 @dataclass(frozen=True)
 class Description:
-    """These fields stand at the top level of config.json. `data` holds a name, an origin and a checksum."""
+    """These fields stand at the top level of config.json.
+
+    `data` holds a name, an origin, a checksum, the reading options, and whether some rows had no features.
+    """
 
     model_type: str
     symbols: list[str]
@@ -34,21 +40,27 @@ class Description:
     vectors: dict[str, Any] | None = None
     holds_training_words: bool = False
     segmenter: str = "characters"
+    notation: dict[str, Any] | None = None
     format_version: int = FORMAT_VERSION
 
     @classmethod
     def of_training(cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict) -> "Description":
-        rows = corpus.split("train")
-        vocabulary = Vocabulary.from_rows(*(rows[name].tolist() for name in ("lemma", "features", "form")))
+        rows, segmenter = corpus.examples, corpus.segmenter
+        vocabulary = Vocabulary.from_rows(
+            [*rows["lemma"].tolist(), *rows["form"].tolist()], rows["features"], segmenter
+        )
+        facts = {"options": corpus.options, "bare_lemmas": bool((rows["features"] == "").any())}
         return cls(
             model_type=MODEL_TYPE_PREFIX + architecture,
             symbols=vocabulary.symbols,
             tags=vocabulary.tags,
-            lowercase=all(symbol == symbol.lower() for symbol in vocabulary.symbols),
+            lowercase=not segmenter.keeps_case and all(symbol == symbol.lower() for symbol in vocabulary.symbols),
             language=corpus.language,
             class_scheme=scheme.to_json(),
-            data={"name": corpus.name, "origin": corpus.origin, "checksum": corpus.checksum},
+            data={"name": corpus.name, "origin": corpus.origin, "checksum": corpus.checksum} | facts,
             recipe=recipe,
+            segmenter=segmenter.name,
+            notation=segmenter.notation,
         )
 
     @classmethod
@@ -64,4 +76,25 @@ class Description:
 
     @cached_property
     def scheme(self) -> ClassScheme | None:
-        return ClassScheme.from_json(self.class_scheme) if self.class_scheme else None
+        if not self.class_scheme:
+            return None
+        return replace(ClassScheme.from_json(self.class_scheme), segmenter=self.packing.segmenter)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.symbols, self.tags)
+
+    @cached_property
+    def packing(self) -> Packing:
+        return Packing(Segmenter.from_json(self.segmenter, self.notation), self.symbols)
+
+    @property
+    def precedent(self) -> Precedent:
+        return Precedent(self.language, self.tags, self.packing.segmenter, (self.data or {}).get("options", {}))
+
+    def fold(self, word: str) -> str:
+        return lower(word) if self.lowercase else word
+
+    def pack(self, word: str) -> str:
+        """As the model reads it: in its letter case, with one letter for each symbol."""
+        return self.packing.pack(self.fold(word))

@@ -17,7 +17,7 @@ from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.tables import MAX_FORM_LENGTH, MAX_LEMMA_LENGTH
 from morpholens.languages import Language, get_language
 from morpholens.modeling.description import Description
-from morpholens.modeling.spelling import lower, restore_case
+from morpholens.modeling.spelling import restore_case
 
 DEFAULT_BEAM = 5
 MAX_BEAM = 100
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 
 class Query(NamedTuple):
-    """A checked input. `lemma` is in the model's letter case, and `written` as the user gave it."""
+    """A checked input. `lemma` is packed as the model reads it, and `written` as the user gave it."""
 
     lemma: str
     tags: tuple[str, ...]
@@ -63,8 +63,11 @@ def make_queries(
                 f"unknown tag {unknown[0]!r} for {words[cells.index(cell)]!r}; the model knows "
                 f"{', '.join(description.tags) or 'no tags'}. To go on without it, pass --ignore-unseen-tags"
             )
-    fold = lower if description.lowercase else str
-    return [Query(fold(word), tags[cell], word) for word, cell in zip(words, cells, strict=True)]
+    if (segmenter := description.packing.segmenter).name != "characters":
+        for word in words:
+            if problem := segmenter.problem(word):
+                raise InputError(f"in {word}, {problem}")
+    return [Query(description.pack(word), tags[cell], word) for word, cell in zip(words, cells, strict=True)]
 
 
 def checked_cell(description: Description, lemma: str, features: str, ignore_unseen_tags: bool = False) -> str:
@@ -103,11 +106,11 @@ class Inflector(ABC):
 
     @abstractmethod
     def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
-        """For each seed and query, up to `n` distinct forms, best first, in the model's letter case."""
+        """For each seed and query, up to `n` distinct forms, best first, packed."""
 
     @abstractmethod
     def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
-        """Each seed's log probability [seed, query] of forms in the model's letter case."""
+        """Each seed's log probability [seed, query] of packed forms."""
 
     def inflect(
         self,
@@ -149,7 +152,7 @@ class Inflector(ABC):
         words = _checked_words(forms, "form", MAX_FORM_LENGTH)
         if len(words) != len(queries):
             raise InputError(f"{len(queries)} lemmas but {len(words)} forms")
-        return self._mean_scores(queries, list(map(lower, words)) if self.description.lowercase else words)
+        return self._mean_scores(queries, list(map(self.description.pack, words)))
 
     def inflect_by_seed(
         self, lemmas: Iterable[str], features: Features, *, beam: int = DEFAULT_BEAM
@@ -182,15 +185,15 @@ class Inflector(ABC):
     def count_unseen(self, lemmas: Iterable[str], features: Iterable[str]) -> dict[str, int]:
         """How many rows have a tag, and how many a letter, that training did not show."""
         cells, known = Counter(features), set(self.description.tags)
-        language, fold = get_language(self.description.language), lower if self.description.lowercase else str
+        language, pack = get_language(self.description.language), self.description.pack
         return {
             "rows_with_unseen_tags": sum(n for cell, n in cells.items() if read_tags(cell, known, language)[1]),
-            "rows_with_unseen_letters": sum(not self.symbols.issuperset(fold(lemma)) for lemma in lemmas),
+            "rows_with_unseen_letters": sum(not self.symbols.issuperset(pack(lemma)) for lemma in lemmas),
         }
 
     @cached_property
     def symbols(self) -> frozenset[str]:
-        return frozenset(self.description.symbols)
+        return frozenset(self.description.vocabulary.letters)
 
     def _mean_scores(self, queries: Sequence[Query], forms: Sequence[str]) -> list[float]:
         return (np.logaddexp.reduce(self.scores(queries, forms), 0) - math.log(len(self.seeds))).tolist()
@@ -207,7 +210,9 @@ class Inflector(ABC):
         return [self._as_written(query, own[:1])[0].form for query, own in zip(queries, ranked, strict=True)]
 
     def _as_written(self, query: Query, ranked: list[Candidate]) -> list[Candidate]:
-        if query.written == query.lemma:
+        if not (packing := self.description.packing).is_plain:
+            ranked = best_first(Candidate(packing.unpack(form), score) for form, score in ranked)
+        if query.written == query.lemma or not self.description.lowercase:
             return ranked
         return best_first(Candidate(restore_case(query.written, form), score) for form, score in ranked)
 

@@ -1,4 +1,4 @@
-"""Finds a model by folder or Hub id, and makes it an inflector."""
+"""Finds a model by shipped name, folder or Hub id, and makes it an inflector."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +10,20 @@ import torch
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.tables import read_own_table
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.checkpoints import read_weights, weight_shapes
 from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description, check_format
 from morpholens.modeling.inflector import Inflector
+from morpholens.modeling.networks.network import as_computed
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, STATE
+from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, SPLIT, STATE
 from morpholens.modeling.vectors import reopen_vectors
 
 Model = str | Path | Inflector
-SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "input_feeding")
+SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "input_feeding", "segmenter", "memory_size")
+SHIPPED = Path(__file__).with_name("shipped")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Source:
         table = pd.DataFrame(rows, columns=["seed", "epoch", "loss", "correct", "total"])
         return table.assign(accuracy=table["correct"] / table["total"])
 
+    def split(self) -> pd.DataFrame | None:
+        """The rows of its data with their `split`, if the run recorded them."""
+        folders = [self.folders[0], *([self.folders[0].parent] if len(self.folders) > 1 else [])]
+        return next((read_own_table(folder / SPLIT) for folder in folders if (folder / SPLIT).exists()), None)
+
     def kept_epochs(self) -> list[int]:
         """The epochs that every seed kept."""
         kept = [
@@ -51,10 +59,15 @@ class Source:
 
 def locate(name: str | Path, also: str | None = None) -> Path:
     """The model's folder. From the Hub, it fetches the final checkpoints and the files that match `also`."""
-    if (path := Path(name).expanduser()).is_dir():
+    path, shipped = Path(name).expanduser(), sorted(own.parent.name for own in SHIPPED.glob("*/config.json"))
+    if name in shipped and not any((path / file).exists() for file in ("config.json", RUN, SPLIT, STATE)):
+        return SHIPPED / name
+    if path.is_dir():
         return path
     if not hub.may_be_id(name):
-        raise InputError(f"{name}: no such model folder, and not a Hub id such as user/model")
+        raise InputError(
+            f"{name}: no such model folder, and not a Hub id such as user/model or one of {', '.join(shipped)}"
+        )
     from huggingface_hub import snapshot_download
 
     def fetch(patterns: list[str]) -> Path:
@@ -74,6 +87,10 @@ def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
     if (root / RUN).exists():
         run = read_json(root / RUN)
         check_format(run.get("format_version", 0))
+        if run.get("folds"):
+            raise InputError(
+                f"{name or root} is a cross-validation; evaluate it, or name one model, as in {root}/fold-1"
+            )
         if run.get("seeds") and all(isinstance(seed, int) for seed in run["seeds"]):
             return [root / f"seed-{seed}" for seed in run["seeds"]]
     if (root / STATE).exists():
@@ -82,7 +99,7 @@ def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
 
 
 def load(model: Model, *, epoch: int | None = None, vectors: str | None = None) -> Inflector:
-    """A folder or Hub id as an inflector; several seeds make an ensemble.
+    """A shipped name, folder or Hub id as an inflector; several seeds make an ensemble.
 
     `epoch` picks one that `keep_epochs` saved. `vectors` is the path of the vector file it was trained with.
     """
@@ -107,7 +124,8 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
     for folder, config in zip(folders, configs, strict=True):
         if differing := [key for key in SHARED_BY_SEEDS if config.get(key) != configs[0].get(key)]:
-            raise InputError(f"{folder} and {folders[0]} differ in {', '.join(differing)}, so they are no ensemble")
+            details = ", ".join(_difference(key, config.get(key), configs[0].get(key)) for key in differing)
+            raise InputError(f"{folder} and {folders[0]} differ in {details}, so they are no ensemble")
     seeds = [config.get("seed") or 0 for config in configs]
     architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     if architecture in RULE_LEARNERS:
@@ -122,15 +140,23 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{folders[0] / 'config.json'} is damaged: {error}") from None
     loaded, device = (
-        [read_weights(folder, shapes) for folder in folders],
+        [read_weights(folder, shapes, config.vocab_size) for folder in folders],
         "cuda" if torch.cuda.is_available() else "cpu",
     )
-    weights = {name: torch.stack([own[name] for own in loaded]).to(device, torch.float32) for name in shapes}
+    weights = {name: as_computed(torch.stack([own[name] for own in loaded])).to(device) for name in shapes}
+    if "words" in weights and (weights["words"] != weights["words"][0]).any():
+        raise InputError(f"{folders[0].parent}: its seeds remember different words, so they are no ensemble")
     lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
     seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
     inflector = NeuralInflector(model_class.network_class(config, weights), seeds, lemma_vectors)
     inflector.epochs = [own.get("epoch") for own in configs]
     return inflector
+
+
+def _difference(key: str, first: Any, second: Any) -> str:
+    if isinstance(first, list) and isinstance(second, list):
+        return f"{key} ({' '.join(sorted(set(map(str, first)) ^ set(map(str, second)))[:20]) or 'their order'})"
+    return key
 
 
 def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:

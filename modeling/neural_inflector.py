@@ -10,12 +10,12 @@ from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
 
 from morpholens.languages import get_language
 from morpholens.modeling.inflector import DEFAULT_BEAM, Candidate, Inflector, Query, best_first
-from morpholens.modeling.networks.network import Encoding, Network, log_probability
+from morpholens.modeling.networks.network import Encoding, Network, as_computed, log_probability
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.search import Search
-from morpholens.modeling.spelling import restore_letters, stand_ins
+from morpholens.modeling.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.vectors import LemmaVectors
-from morpholens.modeling.vocabulary import UNK, Sequences
+from morpholens.modeling.vocabulary import Sequences
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
 CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
@@ -26,30 +26,47 @@ class NeuralInflector(Inflector):
 
     def __init__(self, network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> None:
         self.network, self.seeds, self.vectors = network, seeds, vectors
-        self.description, self.vocabulary = network.config.description, network.config.vocabulary
+        self.description = network.config.description
+        self.vocabulary = self.description.vocabulary
         self.epochs = [network.config.epoch] * len(seeds)
         self.device = next(iter(network.weights.values())).device
 
     @classmethod
     def of_model(cls, model: InflectionModel) -> "NeuralInflector":
-        weights: Mapping[str, Tensor] = {name: p.detach().float()[None] for name, p in model.named_parameters()}
+        weights: Mapping[str, Tensor] = {name: as_computed(p)[None] for name, p in model.state_dict().items()}
         vectors = model.lemma_vectors if model.config.vectors else None
         return cls(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
+
+    @classmethod
+    def ensemble(cls, members: Sequence["NeuralInflector"]) -> "NeuralInflector":
+        """Of models that were trained together. It has the first one's memory of words."""
+        first, seeds = members[0].network, [seed for member in members for seed in member.seeds]
+        weights = {
+            name: own[:1].expand(len(seeds), -1)
+            if name == "words"
+            else torch.cat([m.network.weights[name] for m in members])
+            for name, own in first.weights.items()
+        }
+        return cls(type(first)(first.config, weights), seeds, members[0].vectors)
 
     def candidates(
         self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None = None
     ) -> list[list[list[Candidate]]]:
-        found = self._search(queries, n, beam, shifts)
-        rows = [row for row, query in enumerate(queries) if self._stand_ins(query)]
-        if rows:
-            for own, repaired in zip(
-                found,
-                self._repaired([queries[row] for row in rows], beam, None if shifts is None else shifts[rows]),
-                strict=True,
-            ):
-                for row, ranked in zip(rows, repaired, strict=True):
+        found: list[list[list[Candidate]]] = [[[]] * len(queries) for _ in self.seeds]
+        unseen = np.array([bool(self._stand_ins(query)) for query in queries], bool)
+        for rows, repair in ((np.flatnonzero(~unseen), False), (np.flatnonzero(unseen), True)):
+            part, shift = [queries[row] for row in rows.tolist()], None if shifts is None else shifts[rows]
+            by_seed = self._repaired(part, beam, shift) if repair else self._search(part, n, beam, shift)
+            for own, results in zip(found, by_seed if part else [], strict=False):
+                for row, ranked in zip(rows.tolist(), results, strict=True):
                     own[row] = ranked[:n]
         return found
+
+    def with_weights(self, **weights: Tensor) -> "NeuralInflector":
+        """A copy in which all seeds have these weights."""
+        shared = {name: own.to(self.device).expand(len(self.seeds), -1) for name, own in weights.items()}
+        network = type(self.network)(self.network.config, {**self.network.weights, **shared})
+        return NeuralInflector(network, self.seeds, self.vectors)
 
     @torch.no_grad()
     def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
@@ -59,7 +76,9 @@ class NeuralInflector(Inflector):
         for rows, encoding in self.encodings(queries, at_least=targets.lengths):
             target = torch.from_numpy(targets.padded(rows).T).to(self.device).expand(len(self.seeds), -1, -1)
             scores = log_probability(self.network.teacher_forced(target, encoding), target)
-            result[:, rows] = scores.masked_fill((target == UNK).any(1), -torch.inf).cpu().numpy()
+            result[:, rows] = scores.cpu().numpy()
+        writable = self.symbols | {UNKNOWN}
+        result[:, [not writable.issuperset(word) for word in words]] = -np.inf
         return result
 
     def sources(self, queries: Sequence[Query]) -> Sequences:
@@ -70,7 +89,7 @@ class NeuralInflector(Inflector):
         self, queries: Sequence[Query], at_least: np.ndarray | int = 0, share: int = 1
     ) -> Iterator[tuple[np.ndarray, Encoding]]:
         """Encodings of batches of similar length, with their rows. `share` divides the batch size."""
-        sources = self.sources(queries)
+        sources, unpack = self.sources(queries), self.description.packing.unpack
         lengths = np.maximum(sources.lengths, at_least)
         budget = (CPU_POSITIONS if self.device.type == "cpu" else GPU_POSITIONS) // share
         order = np.argsort(-lengths, kind="stable")
@@ -79,7 +98,7 @@ class NeuralInflector(Inflector):
             rows, order = np.split(order, [1 << int(size).bit_length() - 1])
             source, vectors = torch.from_numpy(sources.padded(rows)).to(self.device), None
             if self.vectors:
-                vectors = torch.from_numpy(self.vectors([queries[row].lemma for row in rows])).to(self.device)
+                vectors = torch.from_numpy(self.vectors([unpack(queries[row].lemma) for row in rows])).to(self.device)
             yield rows, self.network.encode_padded(source, vectors)
 
     def inflect_shifted(self, queries: Sequence[Query], shifts: Tensor) -> list[str]:
@@ -88,7 +107,7 @@ class NeuralInflector(Inflector):
 
     @torch.no_grad()
     def _search(
-        self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None
+        self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None, unknown: str = ""
     ) -> list[list[list[Candidate]]]:
         found: list[list[list[Candidate]]] = [[[]] * len(queries) for _ in self.seeds]
         text = self.vocabulary.text
@@ -101,12 +120,12 @@ class NeuralInflector(Inflector):
                 encoding = encoding._replace(state=(*moved, *encoding.state[len(moved) :]))
             for own, best in zip(found, Search(self.network, encoding).best(beam, n), strict=True):
                 for row, hypotheses in zip(rows.tolist(), best, strict=True):
-                    own[row] = [Candidate(text(ids), score) for ids, score in hypotheses]
+                    own[row] = [Candidate(text(ids, unknown), score) for ids, score in hypotheses]
         return found
 
     def _repaired(self, queries: Sequence[Query], beam: int, shifts: Tensor | None) -> Iterator[list[list[Candidate]]]:
         """Each seed's whole beam with the unseen letters put back. That can change a form, so it is rescored."""
-        for seed, own in enumerate(self._search(queries, beam, beam, shifts)):
+        for seed, own in enumerate(self._search(queries, beam, beam, shifts, UNKNOWN)):
             rows = [
                 [restore_letters(query.lemma, self._stand_ins(query), form) for form, _ in ranked]
                 for query, ranked in zip(queries, own, strict=True)
@@ -134,9 +153,11 @@ class NeuralInflector(Inflector):
         model_class: Any = MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)]
         model = model_class.from_seed(config, self.seeds[0])
         weights = {name: parameter.detach().to(self.device)[None] for name, parameter in model.named_parameters()}
+        weights = dict(self.member(0).network.weights) | weights  # With any memory of words.
         return NeuralInflector(type(self.network)(config, weights), self.seeds[:1], self.vectors)
 
     def _stand_ins(self, query: Query) -> dict[int, str]:
         if self.symbols.issuperset(query.lemma) or not self.repairs:
             return {}
-        return stand_ins(query.lemma, self.description.symbols, get_language(self.description.language).vowels)
+        vowels = get_language(self.description.language).vowels
+        return stand_ins(query.lemma, self.vocabulary.letters, vowels, self.network.copies)

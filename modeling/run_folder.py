@@ -19,15 +19,20 @@ CHECKPOINT_FILES = (
     "config.json", "generation_config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json",
     RULES, HISTORY, RUN, "README.md",
 )  # fmt: skip
-SUBFOLDER = re.compile(r"(seed|epoch)-\d+")
+SUBFOLDER = re.compile(r"(seed|epoch|fold)-\d+")
+SPLIT, OUT_OF_FOLD = "split.tsv", "out-of-fold.tsv"  # They quote the data, and are never uploaded.
 
 
 @dataclass(frozen=True)
 class RunFolder:
-    """One seed's checkpoint is the folder itself, and several are its `seed-K`. run.json is written last."""
+    """One seed's checkpoint is the folder itself, and several are its `seed-K`. run.json is written last.
+
+    With `folds`, the seeds are shared out in order, and each `fold-K` is laid out as a run.
+    """
 
     path: Path
     seeds: list[int]
+    folds: int = 0
 
     @property
     def state(self) -> Path:
@@ -37,7 +42,14 @@ class RunFolder:
     def finished(self) -> bool:
         return (self.path / RUN).exists()
 
+    @property
+    def fold_runs(self) -> list["RunFolder"]:
+        size = len(self.seeds) // max(1, self.folds)
+        return [RunFolder(self.path / f"fold-{i + 1}", self.seeds[i * size :][:size]) for i in range(self.folds)]
+
     def of_seed(self, seed: int) -> Path:
+        if self.folds:
+            return next(fold for fold in self.fold_runs if seed in fold.seeds).of_seed(seed)
         return self.path if len(self.seeds) == 1 else self.path / f"seed-{seed}"
 
     @contextmanager
@@ -65,14 +77,21 @@ class RunFolder:
 
     def finish(self, summary: dict[str, Any]) -> None:
         settings = read_json(self.state / RUN)["settings"]
-        write_json(
-            self.path / RUN,
-            {"format_version": FORMAT_VERSION, "seeds": self.seeds, **summary, "settings": settings},
-        )
+        for run in [*self.fold_runs, self]:
+            layout = {"format_version": FORMAT_VERSION, "seeds": run.seeds} | (
+                {"folds": run.folds} if run.folds else {}
+            )
+            write_json(run.path / RUN, layout | summary | {"settings": settings})
 
     def _clear(self) -> None:
         """Remove an earlier run's files, and none of the user's."""
-        for file in [self.path / RUN, *self.state.glob("*.safetensors"), *run_files(self.path)]:
+        quoting = [own / SPLIT for own in (self.path, *_subfolders(self.path))] + [self.path / OUT_OF_FOLD]
+        for file in [
+            self.path / RUN,
+            *quoting * self.finished,
+            *self.state.glob("*.safetensors"),
+            *run_files(self.path),
+        ]:
             file.unlink(missing_ok=True)
         for folder in reversed(list(_subfolders(self.path))):
             if not any(folder.iterdir()):

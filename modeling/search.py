@@ -28,7 +28,7 @@ class Search:
         self.shape = seeds, words = like.shape[:2]
         self.rows = torch.arange(seeds * words, device=like.device).view(seeds, words)
         self.barred = like.new_zeros(3, len(vocabulary.tokens))  # At the first step, later, and at the limit.
-        self.barred[:, vocabulary.never_generated] = -torch.inf
+        self.barred[:, network.config.never_generated] = -torch.inf
         self.barred[0, vocabulary.never_first] = -torch.inf
         self.barred[2, EOS + 1 :] = -torch.inf
 

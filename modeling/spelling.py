@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 
 from morpholens.error_analysis.edits import counterparts, strip_diacritics
 
+UNKNOWN = "\0"
+
 
 def lower(word: str) -> str:
     """Lower case of the same length, so that positions still match."""
@@ -35,18 +37,22 @@ def restore_case(lemma: str, form: str) -> str:
     return "".join(letters)
 
 
-def stand_ins(lemma: str, symbols: Collection[str], vowels: str) -> dict[int, str]:
-    """A `str.translate` table from each unseen letter to a known one: its plain form, or a common consonant."""
+def stand_ins(lemma: str, symbols: Collection[str], vowels: str, copies: bool = False) -> dict[int, str]:
+    """A `str.translate` table from each unseen letter to a known one: its plain form, or a common consonant.
+
+    A model that `copies` can do without the consonant, and reads the letter as UNKNOWN.
+    """
     spare = (s for s in symbols if s.isalpha() and s not in lemma and s.lower() not in vowels)
 
     def choices(letter: str) -> Iterator[str]:
         plain = strip_diacritics(letter)
         yield from (plain, letter.swapcase(), plain.swapcase())
+        yield from [UNKNOWN] * copies
         yield from spare
         yield from symbols
 
     unseen = [letter for letter in dict.fromkeys(lemma) if letter not in symbols]
-    return {ord(letter): next(s for s in choices(letter) if s in symbols) for letter in unseen}
+    return {ord(letter): next(s for s in choices(letter) if s in symbols or s == UNKNOWN) for letter in unseen}
 
 
 def restore_letters(lemma: str, table: dict[int, str], form: str) -> str:
@@ -57,4 +63,4 @@ def restore_letters(lemma: str, table: dict[int, str], form: str) -> str:
     ):
         if ord(letter) in table:
             letters[position : position + present] = letter
-    return unicodedata.normalize("NFC", "".join(letters)).strip() or lemma
+    return unicodedata.normalize("NFC", "".join(letters).replace(UNKNOWN, "")).strip() or lemma

@@ -1,5 +1,6 @@
 """The tokenizer that transformers' own tools use: `tokenizer(lemmas, features, text_target=forms)`."""
 
+import re
 from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
@@ -7,25 +8,26 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import make_queries
-from morpholens.modeling.spelling import lower
-from morpholens.modeling.vocabulary import EOS, SPECIAL_TOKENS, UNK, Vocabulary
+from morpholens.modeling.vocabulary import EOS, SPECIAL_TOKENS, UNK
 
 
 class InflectionTokenizer(PreTrainedTokenizerFast):
-    """One token per character. Features are the second argument, so no text is ever taken for a tag."""
+    """One token per symbol. Features are the second argument, so no text is ever taken for a tag."""
 
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
 
     @classmethod
     def of_model(cls, description: Description) -> "InflectionTokenizer":
-        backend = Tokenizer(
-            models.WordLevel(Vocabulary(description.symbols, description.tags).ids, SPECIAL_TOKENS[UNK])
-        )
+        ids = {token: index for index, token in enumerate(description.vocabulary.tokens)}
+        backend = Tokenizer(models.WordLevel(ids, SPECIAL_TOKENS[UNK]))
         backend.normalizer = normalizers.NFC()
-        backend.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
+        longer = sorted((symbol for symbol in description.symbols if len(symbol) > 1), key=len, reverse=True)
+        pieces = pre_tokenizers.Split(Regex("|".join([*map(re.escape, longer), r"[\s\S]"])), "isolated")
+        backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit() if description.segmenter == "spaces" else pieces
         end = SPECIAL_TOKENS[EOS]
         backend.post_processor = processors.TemplateProcessing(single=f"$A {end}", special_tokens=[(end, EOS)])
-        backend.decoder = decoders.Fuse()
+        if description.segmenter != "spaces":  # Without a decoder, spaces join the tokens.
+            backend.decoder = decoders.Fuse()
         return cls(
             tokenizer_object=backend,
             **dict(zip(("pad_token", "bos_token", "eos_token", "unk_token"), SPECIAL_TOKENS, strict=True)),
@@ -35,6 +37,8 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             tags=description.tags,
             lowercase=description.lowercase,
             language=description.language,
+            segmenter=description.segmenter,
+            notation=description.notation,
         )
 
     def __call__(
@@ -51,16 +55,16 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
     ) -> BatchEncoding:
         """Ids of the tags, then the lemma, then `</s>`. `text_target` becomes `labels`. Nothing is truncated."""
         saved = self.init_kwargs
-        description = Description(
-            "", saved["symbols"], saved["tags"], saved["lowercase"], saved["language"], None, None, None
+        description = Description.from_config(
+            {"model_type": "", "class_scheme": None, "data": None, "recipe": None} | saved
         )
-        vocabulary, sequences = Vocabulary(description.symbols, description.tags), {}
+        vocabulary, sequences = description.vocabulary, {}
         if text is not None:
             queries = make_queries(description, _as_list(text), text_pair or features, ignore_unseen_tags)
             sequences["input_ids"] = [vocabulary.source(query.lemma, query.tags) for query in queries]
         if text_target is not None:
             normalise = self.backend_tokenizer.normalizer.normalize_str
-            forms = [normalise(lower(form) if description.lowercase else form) for form in _as_list(text_target)]
+            forms = [description.pack(normalise(form)) for form in _as_list(text_target)]
             sequences["labels" if sequences else "input_ids"] = list(map(vocabulary.word, forms))
         if not sequences:
             raise ValueError("pass lemmas, or forms as text_target")

@@ -19,7 +19,8 @@ POSITIONS = 4000  # Traced at once, over all seeds.
 class Activations:
     """One word's `tokens` (tags, letters, `</s>`), and each component's values [seed, layer, step, size].
 
-    An LSTM has h, c and the gates i, f and o; MED has h. Two directions stand side by side.
+    An LSTM has h, c and the gates i, f and o; MED has h. Two directions stand side by side. The transducer reads
+    its tags along with every letter, so they are not among its tokens.
     """
 
     tokens: list[str]
@@ -73,9 +74,10 @@ def _traces(
     inflector: NeuralInflector, queries: Sequence[Query]
 ) -> Iterator[tuple[np.ndarray, np.ndarray, dict[str, Tensor]]]:
     sources, seeds = inflector.sources(queries), len(inflector.seeds)
-    for length in np.unique(sources.lengths):
-        same = np.flatnonzero(sources.lengths == length)
+    read = sources.below(inflector.vocabulary.first_tag) if inflector.network.copies else sources
+    for length in np.unique(read.lengths):
+        same = np.flatnonzero(read.lengths == length)
         for rows in np.array_split(same, min(len(same), len(same) * length * seeds // POSITIONS + 1)):
-            ids = sources.padded(rows)
-            values = inflector.network.trace(torch.from_numpy(ids.T).to(inflector.device).expand(seeds, -1, -1))
-            yield rows, ids, {name: own.cpu() for name, own in values.items()}
+            source = torch.from_numpy(sources.padded(rows).T).to(inflector.device)
+            values = inflector.network.trace(source.expand(seeds, -1, -1))
+            yield rows, read.padded(rows), {name: own.cpu() for name, own in values.items()}

@@ -8,12 +8,13 @@ import pandas as pd
 from morpholens.dataset_scripts.corpus import ROW
 from morpholens.dataset_scripts.features import parse_tags, standard_tags
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.variants import is_attested
 from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.error_analysis.edits import strip_diacritics
 from morpholens.languages import get_language
 from morpholens.modeling.inflector import Inflector
 
 PER_CLASS_OVER_TRAINING = 400
+REGULAR = "regular"
 MIN_HEAD, MIN_MODIFIER = 4, 3
 
 
@@ -28,11 +29,15 @@ def predict_classes(inflector: Inflector, rows: pd.DataFrame, scheme: ClassSchem
     return table.assign(**{"class": classes_of(table, scheme, "prediction")})
 
 
+def endings(words: pd.Series, scheme: ClassScheme, symbols: int) -> pd.Series:
+    return pd.Series(["".join(scheme.segmenter.split(word)[-symbols:]) for word in words.tolist()], words.index, "str")
+
+
 def with_gold_class(rows: pd.DataFrame, scheme: ClassScheme, language: str | None) -> pd.DataFrame:
-    """`rows` with their `gold_class`, and whether the lemma's `final` letter is a vowel or a consonant."""
-    vowels, last = get_language(language).vowels, rows["lemma"].str[-1].str.lower()
-    final = np.where([letter in vowels or strip_diacritics(letter) in vowels for letter in last], "vowel", "consonant")
-    return rows.assign(gold_class=classes_of(rows, scheme), final=final)
+    """`rows` with their `gold_class`, and whether the lemma's `final` symbol is a vowel or a consonant."""
+    last = endings(rows["lemma"], scheme, 1)
+    kinds = {own: "vowel" if scheme.segmenter.is_vowel(own, language) else "consonant" for own in last.unique()}
+    return rows.assign(gold_class=classes_of(rows, scheme), final=last.map(kinds).to_numpy())
 
 
 def most_varied_cell(rows: pd.DataFrame, scheme: ClassScheme) -> str:
@@ -55,7 +60,7 @@ def over_training(
     language: str | None,
 ) -> pd.DataFrame:
     """Each epoch's predictions for a sample of every class's rows."""
-    rows = sample_by(with_gold_class(rows[ROW], scheme, language), ["gold_class"], PER_CLASS_OVER_TRAINING)
+    rows = sample_by(with_gold_class(rows, scheme, language), ["gold_class"], PER_CLASS_OVER_TRAINING)
     table = pd.concat(
         [predict_classes(at_epoch(epoch), rows, scheme).assign(epoch=epoch) for epoch in epochs],
         ignore_index=True,
@@ -76,6 +81,22 @@ def learning_curves(predictions: pd.DataFrame) -> pd.DataFrame:
 def overgeneralisation(predictions: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
     """The share of each gold class that gets each class, by seed and epoch (Figure 3)."""
     return class_shares(predictions, ["seed", "epoch", "gold_class"], scheme)
+
+
+def overregularisation(predictions: pd.DataFrame, rows: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
+    """The share of irregular words that get a regular form which `rows` do not attest, by seed and epoch.
+
+    It is counted by type and, with a `token_count`, by token. Each class's sample stands for all its words.
+    """
+    own = predictions[predictions["gold_class"] != REGULAR]
+    sampled = own.groupby(["seed", "epoch", "gold_class"])["lemma"].transform("size")
+    types = own["gold_class"].map(pd.Series(classes_of(rows, scheme)).value_counts()) / sampled
+    weights = {"types": types} | ({"tokens": types * own["token_count"]} if "token_count" in own else {})
+    wrong, keys = (own["class"] == REGULAR) & ~is_attested(own, "prediction", rows), [own["seed"], own["epoch"]]
+    shares = {
+        name: (wrong * weight).groupby(keys).sum() / weight.groupby(keys).sum() for name, weight in weights.items()
+    }
+    return pd.concat(shares, names=["counted"]).rename("share").reset_index()
 
 
 def class_shares(table: pd.DataFrame, by: list[str], scheme: ClassScheme, column: str = "class") -> pd.DataFrame:

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.variants import is_attested
 from morpholens.modeling.inflector import Query
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.probes.activations import at_steps
@@ -35,8 +36,8 @@ class Intervention:
     def __init__(self, inflector: NeuralInflector, rows: ProbeRows) -> None:
         if inflector.description.architecture != "lstm":
             raise InputError(
-                f"{inflector.description.architecture} has attention, so its decoder reads past the encoder's final "
-                "state, and a change there would show little; intervene on an lstm"
+                f"{inflector.description.architecture} attends to the lemma, so its decoder reads past the "
+                "encoder's final state, and a change there would show little; intervene on an lstm"
             )
         self.inflector, self.rows, self.probing = inflector, rows, Probing(Labelled(inflector, rows), [-1])
 
@@ -56,9 +57,13 @@ class Intervention:
             queries, steps.view(len(steps), 2, -1, size).transpose(1, 2).flatten(1, 2)
         )
 
-    def eligible(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Words with a well-formed prediction of the wrong class and, to measure harm, a sample of right ones."""
+    def eligible(self, rows: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
+        """Words with a well-formed prediction of the wrong class and, to measure harm, a sample of right ones.
+
+        A variant that `gold` attests is not wrong.
+        """
         rows = predict_classes(self.inflector, rows.assign(gold=classes_of(rows, self.rows.scheme)), self.rows.scheme)
+        rows = rows[(rows["form"] == rows["prediction"]) | ~is_attested(rows, "prediction", gold)]
         rows = rows[rows["gold"].isin(self.rows.classes) & rows["class"].isin(self.rows.classes)].sample(
             frac=1, random_state=0
         )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from morpholens.dataset_scripts.corpus import ROW
+from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.error_analysis.edits import edit_rule, kept_blocks
 from morpholens.error_analysis.significance import percentiles, resampled_sums, seed_weights
@@ -21,10 +22,10 @@ def inflects_at_start(rows: pd.DataFrame) -> bool:
     return places.count("prefix") > places.count("suffix")
 
 
-def joined(material: str, word: str, *, at_end: bool = False) -> str:
+def joined(material: str, word: str, segmenter: Segmenter, *, at_end: bool = False) -> str:
     """A compound, in the word's own letter case: See and Hund give Seehund, and See and hund give seehund."""
-    if at_end:
-        return word + material
+    if at_end or segmenter.keeps_case:
+        return segmenter.join([word, material] if at_end else [material, word])
     return (
         material[:1].upper() + material[1:] + lower(word[:1]) + word[1:]
         if word[:1].isupper()
@@ -64,7 +65,7 @@ def enforce_length(
     rows = rows.reset_index(drop=True).reset_index(names="item")
     for added in ["", *materials]:
         words = {
-            name: [joined(added, word, at_end=at_end) if added else word for word in rows[name]]
+            name: [joined(added, word, scheme.segmenter, at_end=at_end) if added else word for word in rows[name]]
             for name in ("lemma", "form")
         }
         tables.append(predict_classes(inflector, rows.assign(added=added, **words), scheme))

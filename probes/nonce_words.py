@@ -10,6 +10,7 @@ import pandas as pd
 
 from morpholens.dataset_scripts.features import standard_tags
 from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.symbols import Packing
 from morpholens.dataset_scripts.tables import read_rows
 from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.languages import FOLDER, get_language
@@ -18,7 +19,7 @@ from morpholens.modeling.inflector import checked_cell
 from morpholens.probes.behaviour import classes_of, most_varied_cell
 from morpholens.probes.length import joined
 
-GENERATED, ATTEMPTS = 24, 20_000
+GENERATED, ATTEMPTS, MIN_LEMMAS = 24, 20_000, 50
 ITEM = ["lemma", "features", "group", "compound"]
 
 
@@ -46,7 +47,7 @@ def built_in(description: Description, scheme: ClassScheme) -> NonceWords | None
     words = [(spell(word), group) for group, own in known["groups"].items() for word in own]
     items = [(word, cell(gender), group, "") for gender in known["swap"] for word, group in words]
     items += [
-        (joined(head, word), cell(known["compound_features"]), group, head)
+        (joined(head, word, scheme.segmenter), cell(known["compound_features"]), group, head)
         for head in known["compounds"]
         for word, group in words
     ]
@@ -93,7 +94,8 @@ def _productions(rows: pd.DataFrame, scheme: ClassScheme, source: Path | str) ->
     """An answer is given as a form, a suffix (or `zero`, `other`) or a class."""
     if "suffix" in rows and "form" not in rows:
         suffixes = rows["suffix"].str.lstrip("-").replace("zero", "")
-        rows = rows.assign(form=(rows["lemma"] + suffixes).where(suffixes != OTHER, ""))
+        gap = scheme.segmenter.join(["", ""])
+        rows = rows.assign(form=(rows["lemma"] + gap + suffixes).str.strip().where(suffixes != OTHER, ""))
     if "form" in rows:
         rows = rows.assign(**{"class": classes_of(rows, scheme)})
     if "class" not in rows:
@@ -111,8 +113,13 @@ def _productions(rows: pd.DataFrame, scheme: ClassScheme, source: Path | str) ->
 def generated(rows: pd.DataFrame, lexicon: Collection[str], scheme: ClassScheme, language: str | None) -> NonceWords:
     """New lemmas for the most varied cell of `rows`."""
     cell = most_varied_cell(rows, scheme)
-    words = invent(rows.loc[rows["features"] == cell, "lemma"].tolist(), lexicon, get_language(language).vowels)
-    return NonceWords(pd.DataFrame([(word, cell, "", "") for word in words], columns=ITEM))
+    packing = Packing(scheme.segmenter, hide_capitals=True)
+    own, lemmas = rows.loc[rows["features"] == cell, "lemma"], rows["lemma"].unique()
+    packed = list(map(packing.pack, own if len(own) >= MIN_LEMMAS else lemmas))
+    letters = sorted(set("".join(packed).lower()))
+    vowels = "".join(letter for letter in letters if scheme.segmenter.is_vowel(packing.spell(letter), language))
+    words = invent(packed, set(map(packing.pack, lexicon)), vowels)
+    return NonceWords(pd.DataFrame([(packing.unpack(word), cell, "", "") for word in words], columns=ITEM))
 
 
 def invent(lemmas: Sequence[str], lexicon: Collection[str], vowels: str) -> list[str]:

@@ -13,7 +13,7 @@ from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.modeling.inflector import Query, make_queries
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.probes.behaviour import classes_of, predict_classes, sample_by
+from morpholens.probes.behaviour import classes_of, endings, predict_classes, sample_by
 
 PER_CLASS, MAX_HELD_OUT, MAX_CLASSES = 1574, 7000, 12
 MIN_ROWS, MIN_SHARE = 5, 0.05  # Of the largest class. A rarer class would shrink the balanced sample too far.
@@ -59,8 +59,8 @@ class ProbeRows:
 
     def control_labels(self, rows: pd.DataFrame, seed: int) -> Tensor:
         """A class drawn at random, by frequency, for each combination of features and last two letters."""
-        keys = (f"{cell}\t{self.scheme.fold(lemma)[-2:]}" for lemma, cell in rows[["lemma", "features"]].values)
-        codes, distinct = pd.factorize(pd.Series(keys))
+        keys = rows["features"] + "\t" + endings(rows["lemma"], self.scheme, 2).map(self.scheme.fold)
+        codes, distinct = pd.factorize(keys)
         draws = [np.random.default_rng([seed, zlib.crc32(key.encode())]).random() for key in distinct]
         return self.codes(self.frequencies.index[np.searchsorted(self.frequencies.cumsum()[:-1], draws)])[codes]
 

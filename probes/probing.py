@@ -11,8 +11,9 @@ import torch
 from sklearn.metrics import f1_score
 from torch import Tensor
 
+from morpholens.error_analysis.metrics import lengths
 from morpholens.probes.activations import activations, at_steps
-from morpholens.probes.behaviour import sample_by, with_gold_class
+from morpholens.probes.behaviour import endings, sample_by, with_gold_class
 from morpholens.probes.linear_probes import Probes, train_probes
 from morpholens.probes.probe_data import Labelled
 
@@ -128,7 +129,9 @@ class Probing:
 
     def _majority(self, features: bool, letters: int, default: int) -> Tensor:
         train, held_out = (
-            rows["features"] * int(features) + "\t" + (rows["lemma"].str[-letters:] if letters else "")
+            rows["features"] * int(features)
+            + "\t"
+            + (endings(rows["lemma"], self.rows.scheme, letters) if letters else "")
             for rows in (self.rows.train, self.rows.held_out)
         )
         labels = self.labelled.train.numpy()
@@ -143,6 +146,10 @@ class Probing:
         rows = sample_by(rows.assign(code=self.labelled.train.numpy()).query("code >= 0"), ["code"], per_class)
         x, probes, tables = self.train[self.state][rows.index.tolist(), -1], self.sparse_probes, []
         predicted = probes.logits(x[:, None])[0].softmax(1).mean(0).argmax(0).numpy()
+        lemmas, scheme = rows["lemma"], self.rows.scheme
+        words = rows[["lemma", "features", "final"]].assign(
+            length=lengths(lemmas, scheme.segmenter), last_letter=endings(lemmas, scheme, 1)
+        )
         for code, name in enumerate(self.rows.classes):
             if (kept := (probes.weight[0, :, code] != 0).all(0)).sum() > 1:
                 points = TSNE(perplexity=min(50, (len(rows) - 1) / 3), random_state=0).fit_transform(x[:, kept].numpy())
@@ -153,7 +160,7 @@ class Probing:
                     "y": points[:, 1],
                     "marked": predicted == code,
                 }
-                tables.append(rows[["lemma", "features", "final"]].assign(**own))
+                tables.append(words.assign(**own))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def read_word(self, lemma: str, features: str) -> pd.DataFrame:

@@ -59,10 +59,11 @@ def class_probabilities(inflector: Inflector, items: pd.DataFrame, scheme: Class
         inflector.description, items["lemma"].tolist(), items["features"].tolist(), ignore_unseen_tags=True
     )
     result = np.zeros((len(inflector.seeds), len(items), len(scheme.classes)))
+    unpack = inflector.description.packing.unpack
     for seed, own in enumerate(inflector.candidates(queries, CANDIDATES, CANDIDATES)):
         for item, (query, cell, ranked) in enumerate(zip(queries, items["features"], own, strict=True)):
             forms, scores = zip(*ranked, strict=True)
-            classes = scheme.classify([query.lemma] * len(forms), forms, [cell] * len(forms))
+            classes = scheme.classify([unpack(query.lemma)] * len(forms), map(unpack, forms), [cell] * len(forms))
             np.add.at(
                 result[seed, item],
                 list(map(scheme.classes.index, classes)),
@@ -104,7 +105,9 @@ def human_likeness(inflectors: Mapping[str, Inflector], words: NonceWords, schem
     if (ratings := words.ratings) is not None:
         for name, inflector in inflectors.items():
             queries = make_queries(inflector.description, ratings["lemma"].tolist(), ratings["features"].tolist())
-            ranks = stats.rankdata(inflector.scores(queries, ratings["form"].tolist()), axis=1)[..., None]
+            ranks = stats.rankdata(
+                inflector.scores(queries, list(map(inflector.description.pack, ratings["form"]))), axis=1
+            )[..., None]
             found = _correlate(ranks, stats.rankdata(ratings["mean_rating"])[:, None], ratings)
             records.append(
                 {

@@ -6,19 +6,21 @@ from typer import Option
 
 import morpholens
 from morpholens.commands import options as o
-from morpholens.commands.output import check_out, emit, print_json, print_table
+from morpholens.commands.output import emit, print_json, print_table
+from morpholens.dataset_scripts.files import check_out
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SCORING = ("split", "cell", "classes", "beam", "vote", "vectors", "language", "columns", "encoding")
+SCORING = ("split", "cell", "classes", "beam", "vote", "vectors")
 EXAMPLES = 10
 
 
 def _scoring(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: arguments[name] for name in SCORING if name in arguments}
+    return {name: arguments[name] for name in SCORING if name in arguments} | arguments["reading"]
 
 
+@o.reads_data()
 def evaluate(
     system: o.System,
     data: o.OwnData = None,
@@ -29,12 +31,10 @@ def evaluate(
     beam: o.Beam = 5,
     vote: o.Vote = False,
     vectors: o.VectorFile = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutTable = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Measure a model's or a file's accuracy."""
     check_out(out, overwrite, system, data, classes)
@@ -51,7 +51,7 @@ def evaluate(
 
 
 def _print_evaluation(overall: "pd.DataFrame", groups: "pd.DataFrame", facts: dict[str, Any]) -> None:
-    from morpholens.cards.text import shown, unseen_note
+    from morpholens.cards.text import model_note, shown
 
     print(facts["system"], *([f"on {facts['data']}, {facts['split']} rows"] if "data" in facts else []))
     if "mean" in facts:
@@ -63,10 +63,11 @@ def _print_evaluation(overall: "pd.DataFrame", groups: "pd.DataFrame", facts: di
         print_table(overall.iloc[:1].drop(columns="seed"))
     for name, part in groups.groupby("by", sort=False):
         print_table(part.drop(columns="by").rename(columns={"group": name}))
-    if note := unseen_note(facts):
+    if note := model_note(facts):
         print(f"\n{note}")
 
 
+@o.reads_data()
 def compare(
     first: o.System,
     second: o.System,
@@ -76,12 +77,10 @@ def compare(
     beam: o.Beam = 5,
     vote: o.Vote = False,
     vectors: o.VectorFile = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutTable = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Test whether one system is better than another."""
     check_out(out, overwrite, first, second, data)
@@ -119,6 +118,7 @@ def _print_comparison(table: "pd.DataFrame", facts: dict[str, Any]) -> None:
     )
 
 
+@o.reads_data()
 def errors(
     system: o.System,
     data: o.OwnData = None,
@@ -128,15 +128,12 @@ def errors(
     classes: o.Classes = None,
     beam: o.Beam = 5,
     vectors: o.VectorFile = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Sort a model's or a file's errors into linguistic categories."""
-    check_out(out, overwrite, system, data, classes, paradigms)
     table = morpholens.errors(system, data, paradigms=paradigms, out=out, overwrite=overwrite, **_scoring(locals()))
     facts, table.attrs = table.attrs, {}  # pandas would copy them for every column.
     if json:

@@ -1,7 +1,7 @@
 """`morpholens data ...`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
@@ -24,19 +24,16 @@ def list_builtin(json: o.Json = False) -> None:
 
 
 @app.command()
+@o.reads_data()
 def show(
     data: o.Data,
     cell: o.Cell = None,
     classes: o.Classes = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Count a data set's rows, features and classes."""
-    table = morpholens.data_show(
-        data, cell=cell, classes=classes, language=language, columns=columns, encoding=encoding
-    )
+    table = morpholens.data_show(data, cell=cell, classes=classes, **reading)
     facts = table.attrs
     if json:
         return print_json(facts | {"classes": table})
@@ -51,13 +48,12 @@ def show(
 
 
 @app.command()
+@o.reads_data()
 def export(
     data: o.Data,
     out: Annotated[Path, Option(help="The folder to write.")],
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     overwrite: o.Overwrite = False,
+    **reading: Any,
 ) -> None:
     """Write a data set as Parquet with a card, ready for `load_dataset` and `push`."""
-    print(morpholens.data_export(data, out, overwrite=overwrite, language=language, columns=columns, encoding=encoding))
+    print(morpholens.data_export(data, out, overwrite=overwrite, **reading))

@@ -1,13 +1,13 @@
 """The commands that ask what a model has learnt, and that reproduce the papers."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import morpholens
 from morpholens.commands import options as o
-from morpholens.commands.output import check_out, print_json, print_table
+from morpholens.commands.output import print_json, print_table
 from morpholens.dataset_scripts.mistakes import InputError
 
 
@@ -15,6 +15,7 @@ def _items(text: str | None) -> list[str]:
     return [item.strip() for item in (text or "").split(",") if item.strip()]
 
 
+@o.reads_data()
 def wug(
     model: o.Model,
     data: o.OwnData = None,
@@ -25,21 +26,18 @@ def wug(
     classes: o.Classes = None,
     epoch: o.Epoch = None,
     vectors: o.VectorFile = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Inflect nonce words; with DATA, also swap features and lengthen real words."""
     options = o.passed(locals(), "json", "swap", "lengthen")
-    check_out(out, overwrite, input, data, classes)
     rows = morpholens.wug(**options, swap=_items(swap), lengthen=_items(lengthen))
     facts, rows.attrs = rows.attrs, {}
     if json:
         return print_json({"rows": rows} | facts)
-    from morpholens.cards.text import unseen_note, wide_shares
+    from morpholens.cards.text import model_note, wide_shares
 
     answers = rows[(rows["compound"] == "") & (rows["seed"] == rows["seed"][0])].groupby("lemma", sort=False)
     print_table(answers["prediction"].agg(list).reset_index().head(30), "The first seed's answers (all with --out):")
@@ -55,9 +53,10 @@ def wug(
             "Real words with a feature enforced:",
         )
     print_table(facts.get("enforced_length", []), "Real words lengthened: how often they keep their class.")
-    return print(unseen_note(facts), end="")
+    return print(f"\n{note}\n" if (note := model_note(facts)) else "", end="")
 
 
+@o.reads_data()
 def probe(
     model: o.Model,
     data: o.OwnData = None,
@@ -70,31 +69,29 @@ def probe(
     classes: o.Classes = None,
     epoch: o.Epoch = None,
     vectors: o.VectorFile = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Find what linear probes can read from the encoder, and where."""
     options = o.passed(locals(), "json", "over_epochs")
-    check_out(out, overwrite, data, classes)
     if not all(map(str.isdecimal, _items(over_epochs))):
         raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
     rows = morpholens.probe(**options, over_epochs=list(map(int, _items(over_epochs))))
     facts, rows.attrs = rows.attrs, {}
     if json:
         return print_json({"rows": rows} | facts)
-    from morpholens.cards.text import probe_summary, wide_shares
+    from morpholens.cards.text import model_note, probe_summary, wide_shares
 
     print_table(probe_summary(rows), "Macro F1 on validation words:")
-    print(f"\nThe sparse probes drop {rows['sparsity'].mean():.1%} of their weights.")
+    print(f"\nThe sparse probes drop {rows['sparsity'].mean():.1%} of their weights.", model_note(facts))
     return print_table(
         wide_shares(facts["word"], ["step", "token"]) if word else [], f"The probes' belief as {word} is read:"
     )
 
 
+@o.reads_data()
 def intervene(
     model: o.Model,
     data: o.OwnData = None,
@@ -105,15 +102,12 @@ def intervene(
     cell: o.Cell = None,
     classes: o.Classes = None,
     epoch: o.Epoch = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     out: o.OutPage = None,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Push the encoder's final state towards a class, and see whether the form follows."""
-    check_out(out, overwrite, data, classes)
     rows = morpholens.intervene(**o.passed(locals(), "json"))
     facts, rows.attrs = rows.attrs, {}
     if json:

@@ -1,16 +1,20 @@
 """The commands that make, run and share models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import morpholens
 from morpholens.commands import options as o
-from morpholens.commands.output import check_out, emit, print_json
+from morpholens.commands.output import emit, print_json, print_table
+from morpholens.dataset_scripts.files import check_out
 from morpholens.dataset_scripts.mistakes import InputError
 
+FURTHER_ACCURACIES = {"any_variant_accuracy": "with any variant", "token_accuracy": "by token"}
 
+
+@o.reads_data()
 def study(
     data: o.Data,
     out: Annotated[Path | None, Option(help="The study's folder. By default, runs/study-DATA.")] = None,
@@ -19,35 +23,35 @@ def study(
     seeds: o.Seeds = 1,
     epochs: o.Epochs = None,
     classes: o.Classes = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     resume: o.Resume = False,
     overwrite: o.Overwrite = False,
+    **reading: Any,
 ) -> None:
     """Train a model, analyse it and write report.html."""
-    print(morpholens.study(**locals()))
+    print(morpholens.study(**o.passed(locals())))
 
 
+@o.reads_data()
 def train(
     data: o.Data,
     out: Annotated[Path, Option(help="The run's folder.")],
-    architecture: Annotated[str, Option(help="lstm, bilstm-attention, med, analogy, atp or majority.")] = "lstm",
+    architecture: Annotated[
+        str, Option(help="transducer, lstm, bilstm-attention, med, analogy, atp or majority.")
+    ] = "transducer",
     recipe: o.Recipe = "fast",
     seeds: o.Seeds = 1,
     seed: Annotated[int, Option(help="The first seed.")] = 1,
     epochs: o.Epochs = None,
     keep_epochs: Annotated[bool, Option("--keep-epochs", help="Also save every epoch, as epoch-N/.")] = False,
-    vectors: Annotated[str | None, Option(help="Lemma vectors for med: navec, a file, or an encoder's Hub id.")] = None,
+    vectors: Annotated[str | None, Option(help="Lemma vectors: navec, a file, or an encoder's Hub id.")] = None,
+    folds: Annotated[int | None, Option(help="Cross-validate over all rows, in this many folds.")] = None,
     majority_by: Annotated[str | None, Option(help="For majority: features, letters or both (the default).")] = None,
     final_letters: Annotated[int | None, Option(help="For majority: how many; by default 2.")] = None,
     classes: o.Classes = None,
-    language: o.Language = None,
-    columns: o.Columns = None,
-    encoding: o.Encoding = "utf-8",
     resume: o.Resume = False,
     overwrite: o.Overwrite = False,
     json: o.Json = False,
+    **reading: Any,
 ) -> None:
     """Train one model, or many seeds at once."""
     options = o.passed(locals(), "json", "majority_by", "final_letters")
@@ -59,7 +63,9 @@ def train(
         print(f"Saved {out}: trained in {result['seconds']:.1f} s.")
         for split in filter(result.get, ("validation", "test")):
             own = result[split]
-            print(f"{split} accuracy{' of the ensemble' * (seeds > 1)}: {own['accuracy']:.1%} of {own['total']:,} rows")
+            further = [f"{own[key]:.1%} {text}" for key, text in FURTHER_ACCURACIES.items() if key in own]
+            name = f"{'out-of-fold' if folds else split} accuracy{' of the ensemble' * (seeds > 1)}"
+            print("; ".join([f"{name}: {own['accuracy']:.1%} of {own['total']:,} rows", *further]))
 
 
 def inflect(
@@ -68,6 +74,9 @@ def inflect(
     features: Annotated[list[str] | None, Argument(metavar="[FEATURES]")] = None,
     input: Annotated[Path | None, Option(help="A file of lemmas and features.")] = None,
     n_best: Annotated[int | None, Option(help="Print this many forms of each, with their scores.")] = None,
+    submission: Annotated[
+        bool, Option("--submission", help="As shared tasks want: no header, features as given.")
+    ] = False,
     beam: o.Beam = 5,
     ignore_unseen_tags: o.IgnoreUnseenTags = False,
     vectors: o.VectorFile = None,
@@ -81,6 +90,8 @@ def inflect(
 
     if (lemma is None) == (input is None):
         raise InputError("give either a LEMMA or --input FILE")
+    if submission and n_best is not None:
+        raise InputError("a --submission has one form for each row; leave out --n-best")
     check_out(out, overwrite, input)
     if input:
         rows = read_rows(input, required=("lemma",), columns=columns, encoding=encoding)
@@ -92,9 +103,10 @@ def inflect(
     )  # Slow, so after the quick refusals.
 
     inflector = morpholens.load(model, vectors=vectors)
-    parts = inflect_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags), n_best=n_best, beam=beam)
-    if input or out or n_best is not None:
-        emit(parts, out)
+    checked = checked_rows(inflector, rows, input, ignore_unseen_tags)
+    parts = inflect_rows(inflector, rows[["lemma", "features"]] if submission else checked, n_best=n_best, beam=beam)
+    if input or out or submission or n_best is not None:
+        emit(parts, out, header=not submission)
     else:
         print(next(parts)["prediction"].item())
 
@@ -120,6 +132,31 @@ def score(
     emit(score_rows(inflector, checked_rows(inflector, rows, input, ignore_unseen_tags)), out)
 
 
+@o.reads_data("split_by", "split_seed", "weight", "log_weight")
+def fill(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A row per lemma and a column per cell.")],
+    out: Annotated[Path, Option(help="The copy to write, as .xlsx, .csv or .tsv.")],
+    folds: Annotated[int, Option(help="How many models to train, each without one part of the forms.")] = 4,
+    epochs: o.Epochs = None,
+    overwrite: o.Overwrite = False,
+    json: o.Json = False,
+    **reading: Any,
+) -> None:
+    """Fill the blanks of a table of paradigms, and list the recorded forms that look like slips."""
+    rows = morpholens.fill(**o.passed(locals(), "json"))
+    facts, rows.attrs = rows.attrs, {}
+    if json:
+        return print_json({"rows": rows} | facts)
+    print(f"Saved {out}, with {len(rows):,} blanks filled.")
+    print(
+        f"Of the {facts['recorded']:,} recorded forms, models that did not see them get {facts['accuracy']:.1%} right."
+    )
+    if facts["unfilled"]:
+        print(f"Left blank, since no recorded form has their tags: {', '.join(facts['unfilled'])}.")
+    print_table(rows, "The blanks:")
+    return print_table(facts["suspects"], "Recorded forms that those models find unlikely, the most suspect first:")
+
+
 def push(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run, or an exported data set.")],
     hub_id: Annotated[str, Argument(metavar="HUB_ID")],
@@ -130,4 +167,4 @@ def push(
     print(morpholens.push(folder, hub_id, public=public, overwrite=overwrite))
 
 
-COMMANDS: list[o.Command] = [study, train, inflect, score, push]
+COMMANDS: list[o.Command] = [study, train, inflect, score, fill, push]

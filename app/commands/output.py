@@ -8,9 +8,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from morpholens.dataset_scripts.files import refuse_existing
-from morpholens.dataset_scripts.mistakes import InputError
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -55,24 +52,13 @@ def print_table(rows: "pd.DataFrame | list[dict[str, Any]]", title: str = "") ->
     Console(width=None if sys.stdout.isatty() else 250).print(view)
 
 
-def check_out(out: Path | None, overwrite: bool, *inputs: str | Path | None) -> None:
-    """Refuse before any work is done. An input is never replaced."""
-    if out is None:
-        return
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; --out names a file")
-    if out.exists() and any(name and Path(name).exists() and out.samefile(name) for name in inputs):
-        raise InputError(f"{out} is also an input; choose another --out")
-    refuse_existing(out, overwrite)
-
-
-def emit(parts: Iterable["pd.DataFrame"], out: Path | None) -> None:
+def emit(parts: Iterable["pd.DataFrame"], out: Path | None, *, header: bool = True) -> None:
     """Print a table that comes in parts as TSV, or save it."""
     import pandas as pd
 
     from morpholens.dataset_scripts.tables import as_tsv, write_table
 
     if out is None:
-        sys.stdout.writelines(as_tsv(part, header=not i) for i, part in enumerate(parts))
+        sys.stdout.writelines(as_tsv(part, header=header and not i) for i, part in enumerate(parts))
     else:
-        write_table(pd.concat(parts), out)
+        write_table(pd.concat(parts), out, header=header)

@@ -16,6 +16,7 @@ class InflectionConfig(PreTrainedConfig):
     symbols: list[str] | None = None
     tags: list[str] | None = None
     segmenter: str = "characters"
+    notation: dict | None = None
     lowercase: bool = False
     language: str | None = None
     class_scheme: dict | None = None
@@ -30,6 +31,8 @@ class InflectionConfig(PreTrainedConfig):
     dropout: float = 0.0
     initialisation: str = "orthogonal"
     vectors: dict | None = None
+    vector_dropout: float = 0.0  # The share of a vector's values that training zeroes.
+    vector_hiding: float = 0.0  # The share of vectors that it withholds.
 
     is_encoder_decoder: bool = True
     pad_token_id: int = PAD
@@ -45,6 +48,10 @@ class InflectionConfig(PreTrainedConfig):
     @property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.symbols or [], self.tags or [])
+
+    @property
+    def never_generated(self) -> list[int]:
+        return self.vocabulary.never_generated
 
     @property
     def description(self) -> Description:

@@ -7,9 +7,11 @@ from torch import Tensor, nn
 
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.fused_decoder import FusedDecoder
-from morpholens.modeling.networks.network import Encoding, Memory, Network, State, attend, small_products
-from morpholens.modeling.networks.operators import LSTMCell, StepLinear, TokenLinear, linear, lookup, lstm_equations
+from morpholens.modeling.networks.network import Encoding, Memory, State, attend, small_products
+from morpholens.modeling.networks.operators import StepLinear, TokenLinear, lookup
 from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.recurrent import RecurrentNetwork
+from morpholens.modeling.word_memory import Recall
 
 
 class LSTMConfig(InflectionConfig):
@@ -28,31 +30,19 @@ class BiLSTMAttentionConfig(LSTMConfig):
     hidden_size: int = 100
 
 
-class LSTMNetwork(Network):
+class LSTMNetwork(RecurrentNetwork):
     """The state is each layer's h and c, then the output to feed, if any."""
 
     config: LSTMConfig
     target_embedding = "embedding"
-    directions = 1
-    recorded: list[tuple[Tensor, ...]] | None = None
 
-    def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         x = lookup(self.weights["embedding.weight"], source)
         state: State = ()
         for layer in range(self.config.num_layers):
             x, h, c = self.run_layer("encoder", f"l{layer}", self.drop(x) if layer else x)
             state += (h, c)
         return Encoding(self.with_feed(state), {})
-
-    def trace(self, source: Tensor) -> dict[str, Tensor]:
-        plain = type(self)(self.config, self.weights, kernels=False)
-        plain.recorded = []
-        plain.encode(source)
-        traces = {}
-        for name, steps in zip(("h", "c", "i", "f", "o"), zip(*plain.recorded, strict=True), strict=True):
-            forwards, *backwards = torch.stack(steps, 1).unflatten(1, (-1, self.directions, source.shape[1])).unbind(2)
-            traces[name] = torch.cat([forwards, *(own.flip(2) for own in backwards)], -1)
-        return traces
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         state, memory = encoding
@@ -106,33 +96,6 @@ class LSTMNetwork(Network):
     def with_feed(self, state: State) -> State:
         return (*state, torch.zeros_like(state[0])) if self.config.input_feeding else state
 
-    def layer_weights(self, side: str, layer: str) -> list[Tensor]:
-        return [self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
-
-    def run_layer(self, side: str, layer: str, x: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
-        """One layer over whole sequences: every h, then the last h and c."""
-        weights = from_input, from_state, *biases = self.layer_weights(side, layer)
-        h, c = start or [x.new_zeros(x.shape[0], x.shape[2], from_state.shape[-1])] * 2
-        if self.kernels and x.is_cpu:
-            return _onednn_layer(x, h, c, weights)
-        recurrent, outputs = StepLinear(from_state), []
-        for scores in linear(x, from_input, biases[0] + biases[1]).unbind(1):
-            h, c = self.cell(recurrent(h, scores), c)
-            outputs.append(h)
-        return torch.stack(outputs, 1), h, c
-
-    def cell(self, scores: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-        if self.kernels and self.dropout and scores.is_cuda:
-            flat = scores.flatten(0, 1)
-            h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(flat, torch.zeros_like(flat), c.flatten(0, 1))
-            return h.view(c.shape), new.view(c.shape)
-        if self.recorded is not None:
-            h, c, (gates, *_) = lstm_equations(scores, c)
-            input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
-            self.recorded.append((h, c, input_gate, forget_gate, output_gate))
-            return h, c
-        return LSTMCell.apply(scores, c)
-
     @cached_property
     def token_scores(self) -> TokenLinear:
         from_input, _, *biases = self.layer_weights("decoder", "l0")
@@ -156,28 +119,13 @@ class LSTMNetwork(Network):
         return [(StepLinear(weight), bias) for weight, bias in self.decoder_weights]
 
 
-def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-    """`nn.LSTM`'s own kernel, seed by seed: on a CPU nothing written in Python matches it."""
-    seeds = []
-    for inputs, own_h, own_c, *own in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
-        start = (own_h[None], own_c[None])
-        outputs, last_h, last_c = torch.lstm(inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False)
-        seeds.append((outputs[None], last_h, last_c))
-    outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
-    return outputs, h, c
-
-
-def _by_seed(tensor: Tensor) -> tuple[Tensor, ...]:
-    return (tensor.squeeze(0),) if len(tensor) == 1 else tensor.unbind()  # A squeeze's gradient is no copy.
-
-
 class BiLSTMAttentionNetwork(LSTMNetwork):
     """Bilinear attention, after Luong et al. 2015."""
 
     target_embedding = "target_embedding"
     directions = 2
 
-    def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         x = lookup(self.weights["embedding.weight"], source)
         state: State = ()
         for layer in range(self.config.num_layers):

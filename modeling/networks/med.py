@@ -9,16 +9,13 @@ from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.network import Encoding, Network, State, attend
 from morpholens.modeling.networks.operators import GRUCell, StepLinear, TokenLinear, linear
 from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.word_memory import Recall
 
 
 class MEDConfig(InflectionConfig):
-    """In training, `vector_dropout` of a vector's values are zeroed, and `vector_hiding` of vectors are withheld."""
-
     model_type = "morpholens-med"
     embedding_size: int = 300
     hidden_size: int = 100
-    vector_dropout: float = 0.0
-    vector_hiding: float = 0.0
 
 
 class MEDNetwork(Network):
@@ -30,12 +27,11 @@ class MEDNetwork(Network):
 
     config: MEDConfig
 
-    def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         forwards, backwards = self.run_encoder(source)
         annotations = self.drop(torch.cat([forwards, backwards], -1).transpose(1, 2).contiguous())
         memory = {"annotations": annotations, "attention_keys": self.apply("attention_key", annotations)}
         if self.config.vectors:
-            assert vectors is not None
             size = self.config.hidden_size
             to_keys, memory["lemma"] = self.apply("vector", self.lemma_vector(vectors)).split([size, 5 * size], -1)
             memory["attention_keys"] = memory["attention_keys"] + to_keys[:, :, None]
@@ -58,13 +54,6 @@ class MEDNetwork(Network):
             outputs.append(h)
         forwards, backwards = torch.stack(outputs, 1).chunk(2)
         return forwards, backwards.flip(1)
-
-    def lemma_vector(self, vectors: Tensor) -> Tensor:
-        """A lemma without a vector arrives as zeros, and gets the learnt stand-in."""
-        vectors = vectors.to(self.weights["vector.weight"].dtype)
-        present = self.drop(vectors.abs().amax(-1, keepdim=True), self.config.vector_hiding) > 0
-        chosen = torch.where(present, self.drop(vectors, self.config.vector_dropout), self.weights["stand_in.weight"])
-        return chosen * chosen.shape[-1] ** -0.5  # At unit length. Longer, the model memorises lemmas by it.
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         (h,), memory = encoding

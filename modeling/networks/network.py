@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.operators import Dropout, linear
 from morpholens.modeling.vocabulary import BOS, PAD
+from morpholens.modeling.word_memory import Recall
 
 State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
 Memory = dict[str, Tensor]  # Each is [seed, word, source position, ...], and never changes while decoding.
@@ -34,6 +35,11 @@ def take_encoding(encoding: Encoding, rows: Tensor) -> Encoding:
     return Encoding(state, {name: take(part, rows) for name, part in encoding.memory.items()})
 
 
+def as_computed(weight: Tensor) -> Tensor:
+    """Inference is in float32. Token ids stay whole numbers."""
+    return weight.float() if weight.is_floating_point() else weight
+
+
 def attend(scores: Tensor, memory: Memory) -> Tensor:
     """The annotations' mean under the softmax of `scores` [seed, word, query, source position]."""
     if "is_symbol" in memory:
@@ -55,6 +61,8 @@ class Network(ABC):
     when they change. `dropout` is None outside training. `kernels=False` keeps to the plain equations.
     """
 
+    copies = False  # Whether it copies from the lemma, and recalls training words.
+
     def __init__(
         self,
         config: InflectionConfig,
@@ -65,7 +73,7 @@ class Network(ABC):
         self.config, self.weights, self.dropout, self.kernels = config, weights, dropout, kernels
 
     @abstractmethod
-    def encode(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         """Read sources of equal length. `vectors` is [seed, word, size], for a model with lemma vectors."""
 
     @abstractmethod
@@ -105,6 +113,18 @@ class Network(ABC):
     def drop(self, x: Tensor, rate: float | None = None) -> Tensor:
         rate = self.config.dropout if rate is None else rate
         return x * self.dropout.mask(x.shape, rate, x) if self.dropout and rate else x
+
+    def lemma_vector(self, vectors: Tensor | None) -> Tensor:
+        """A lemma without a vector arrives as zeros, and gets the learnt stand-in."""
+        assert vectors is not None
+        vectors = vectors.to(self.dtype)
+        present = self.drop(vectors.abs().amax(-1, keepdim=True), self.config.vector_hiding) > 0
+        chosen = torch.where(present, self.drop(vectors, self.config.vector_dropout), self.weights["stand_in.weight"])
+        return chosen * chosen.shape[-1] ** -0.5  # At unit length. Longer, the model memorises lemmas by it.
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.weights["output.weight"].dtype
 
     def apply(self, layer: str, x: Tensor) -> Tensor:
         """The `nn.Linear` of that name."""

@@ -31,6 +31,11 @@ class EncoderOutput(ModelOutput):
     attention_keys: Tensor | None = None
     is_symbol: Tensor | None = None
     lemma: Tensor | None = None
+    position_keys: Tensor | None = None
+    symbols: Tensor | None = None
+    context: Tensor | None = None
+    relatives: Tensor | None = None
+    forms: Tensor | None = None
 
 
 @dataclass
@@ -68,9 +73,8 @@ class Encoder:
             input_ids = input_ids.masked_fill(attention_mask == 0, PAD)
         source = input_ids.gather(1, (input_ids == PAD).int().argsort(dim=1, stable=True))  # Padding may be left.
         if word_vector is None and self.model.config.vectors:
-            vocabulary = self.model.config.vocabulary
-            tags = set(vocabulary.never_generated)
-            lemmas = [vocabulary.text(i for i in ids if i not in tags) for ids in source.tolist()]
+            description = self.model.config.description
+            lemmas = [description.packing.unpack(description.vocabulary.text(ids)) for ids in source.tolist()]
             word_vector = torch.from_numpy(self.model.lemma_vectors(lemmas)).to(source.device)
         state, memory = self.network.encode_padded(source, word_vector)
         return EncoderOutput(torch.stack(state, 2)[0], **{name: part[0] for name, part in memory.items()})
@@ -97,7 +101,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             length_penalty=0.0,  # With these two, beams are ranked by their probability, as in `inflect`.
             early_stopping="never",
             max_length=config.max_form_length + 2,
-            suppress_tokens=config.vocabulary.never_generated,
+            suppress_tokens=config.never_generated,
             begin_suppress_tokens=config.vocabulary.never_first,
             decoder_start_token_id=BOS,
             bos_token_id=BOS,
@@ -142,6 +146,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
     def network(self) -> Network:
         # Two biases that are added would share one gradient tensor, which clipping would scale twice.
         weights = {name: (p * 1 if "bias" in name else p)[None] for name, p in self.named_parameters()}
+        weights |= {name: buffer[None] for name, buffer in self.named_buffers()}
         return self.network_class(self.config, weights, Dropout() if self.training else None, not self.training)
 
     def get_encoder(self, modality: str | None = None) -> Any:

@@ -19,6 +19,11 @@ KEPT_RULES = 50
 LAST_CHARACTER = "\U0010ffff"
 
 
+def ending_span(words: list[str], backwards: str) -> tuple[int, int]:
+    """Where the words with this ending lie, among words that are spelt backwards and sorted."""
+    return bisect_left(words, backwards), bisect_left(words, backwards + LAST_CHARACTER)
+
+
 class Analogy(RuleLearner):
     """Each longer ending's rule counts are smoothed with one count's worth of the shorter ending's.
 
@@ -63,9 +68,7 @@ class Analogy(RuleLearner):
         return [(rule, count / (end - start + 1)) for rule, count in counts.most_common(KEPT_RULES)]
 
     def _span(self, cell: str, backwards: str) -> tuple[int, int]:
-        """Where the cell's words with this ending lie."""
-        words = self.content["cells"][cell]["backwards"]
-        return bisect_left(words, backwards), bisect_left(words, backwards + LAST_CHARACTER)
+        return ending_span(self.content["cells"][cell]["backwards"], backwards)
 
     def _nearest_cell(self, cell: str) -> str:
         cells, tags = self.content["cells"], set(cell.split(";"))

@@ -190,5 +190,5 @@ class ATP(RuleLearner):
                     else "zero"
                 )
                 text = f"{rule} ({node['size']:,} words)"
-            records.append((parent, depth, answer + text, "yes" not in node))
+            records.append((parent, depth, answer + self.description.packing.spell(text), "yes" not in node))
         return pd.DataFrame(records, columns=["parent", "depth", "text", "is_leaf"]).reset_index(names="row")

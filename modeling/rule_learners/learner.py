@@ -58,7 +58,8 @@ class RuleLearner(Inflector):
     def fit(cls, description: Description, rows: pd.DataFrame, **options: Any) -> Self:
         queries = make_queries(description, rows["lemma"].tolist(), rows["features"].tolist())
         examples = [
-            (query.lemma, cell_of(query), form) for query, form in zip(queries, rows["form"].tolist(), strict=True)
+            (query.lemma, cell_of(query), description.pack(form))
+            for query, form in zip(queries, rows["form"].tolist(), strict=True)
         ]
         description = replace(description, holds_training_words=True)  # A suppletive rule is a word, too.
         return cls(description, cls.learn(examples, description, **cls.options | options))

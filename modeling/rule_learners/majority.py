@@ -33,10 +33,10 @@ class Majority(RuleLearner):
         if options["by"] not in KEYS or options["letters"] < 1:
             raise InputError(f"--majority-by must be one of {', '.join(KEYS)}, and --final-letters at least 1")
         assert description.scheme
-        lemmas, cells, forms = zip(*examples, strict=True)
+        (lemmas, cells, forms), unpack = zip(*examples, strict=True), description.packing.unpack
         counts: dict[str, dict[str, Counter[Rule]]] = defaultdict(lambda: defaultdict(Counter))
         for lemma, cell, form, name in zip(
-            lemmas, cells, forms, description.scheme.classify(lemmas, forms), strict=True
+            lemmas, cells, forms, description.scheme.classify(map(unpack, lemmas), map(unpack, forms)), strict=True
         ):
             rule = anchored_rule(lemma, form)
             for key in (_key(lemma, cell, **options), cell, ANY):
@@ -54,12 +54,13 @@ class Majority(RuleLearner):
         """An unseen key falls back on all rows, or on its cell's where cells have classes of their own."""
         options, keys, scheme = self.content["options"], self.content["keys"], self.description.scheme
         assert scheme
+        unpack = self.description.packing.unpack
         fallback = keys.get(cell, keys[ANY]) if options["by"] != "letters" and scheme.is_induced else keys[ANY]
         own, total = keys.get(_key(lemma, cell, **options), {}), sum(count for count, _ in fallback.values())
         weights: dict[str, float] = {}
         for name, (overall, general) in (own | fallback).items():
             count, rules = own.get(name, (overall / (total + 1), []))
             forms = filter(None, (transfer(as_rule(rule), lemma) for rule in [*rules, *general]))
-            if form := next((form for form in forms if scheme.classify([lemma], [form]) == [name]), None):
+            if form := next((own for own in forms if scheme.classify([unpack(lemma)], [unpack(own)]) == [name]), None):
                 weights[form] = count
         return weights

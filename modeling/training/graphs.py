@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 Capture = Callable[[Callable[[], Tensor]], Callable[[], Tensor]]
 TARGET_STEP = 2  # Targets are padded to a multiple of this, which halves the number of graphs.
+RELATIVE_STEP = 8  # And relatives' forms to a multiple of this.
 TOLERANCE = 1e-3
 
 
@@ -45,22 +46,25 @@ class GraphedBackward:
 
     def __init__(self, learner: Learner, capture: Capture) -> None:
         self.learner, self.capture, self.trusted = learner, capture, True
-        self.graphs: dict[tuple[torch.Size, torch.Size], tuple[Batch, Callable[[], Tensor]]] = {}
+        self.graphs: dict[tuple[torch.Size, ...], tuple[Batch, Callable[[], Tensor]]] = {}
 
     def __call__(self, batch: Batch) -> Tensor:
         batch = batch._replace(target=F.pad(batch.target, (0, 0, 0, -batch.target.shape[1] % TARGET_STEP)))
-        shape = (batch.source.shape, batch.target.shape)
+        if batch.recall:
+            forms = F.pad(batch.recall.forms, (0, -batch.recall.forms.shape[-1] % RELATIVE_STEP))
+            batch = batch._replace(recall=batch.recall._replace(forms=forms))
+        shape = tuple(part.shape for part in batch.tensors)
         if self.trusted and shape not in self.graphs:
             self._add_graph(shape, batch)
         if not self.trusted:
             return self.learner.backward(batch.to(self.learner.device), kernels=False)
         inputs, replay = self.graphs[shape]
-        for fixed, new in zip(inputs, batch, strict=True):
+        for fixed, new in zip(inputs.tensors, batch.tensors, strict=True):
             fixed.copy_(new, non_blocking=True)
         return replay()
 
-    def _add_graph(self, shape: tuple[torch.Size, torch.Size], batch: Batch) -> None:
-        inputs = Batch(*(part.clone() for part in batch.to(self.learner.device)))
+    def _add_graph(self, shape: tuple[torch.Size, ...], batch: Batch) -> None:
+        inputs = batch.to(self.learner.device).map(torch.clone)
         try:
             with self._same_dropout():
                 replay = self.capture(lambda: self.learner.backward(inputs))

@@ -69,7 +69,9 @@ class Learner:
         weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
         network = self.model_class.network_class(self.config, weights, self.dropout, kernels)
         losses = -log_probability(_teacher_forced(network, batch), batch.target).sum(1)
-        gradients = torch.autograd.grad(losses.sum() / self.recipe.batch_size, list(weights.values()))
+        gradients = torch.autograd.grad(
+            losses.sum() / self.recipe.batch_size, list(weights.values()), materialize_grads=True
+        )
         torch._foreach_copy_(list(self.named(self.gradient).values()), gradients)
         return losses.detach()
 
@@ -89,7 +91,7 @@ class Learner:
         @torch.no_grad()
         def right(batch: Batch) -> Tensor:
             best = _teacher_forced(network, batch).argmax(-1)
-            return (((best == batch.target) & (best != UNK)) | (batch.target == PAD)).all(1)
+            return (((best == batch.target) & ((best != UNK) | network.copies)) | (batch.target == PAD)).all(1)
 
         return right
 
@@ -102,4 +104,4 @@ class Learner:
 
 
 def _teacher_forced(network: Network, batch: Batch) -> Tensor:
-    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors))
+    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors, batch.recall))

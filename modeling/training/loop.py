@@ -21,15 +21,17 @@ from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.run_folder import HISTORY, RunFolder
 from morpholens.modeling.training.batches import Examples
+from morpholens.modeling.training.calibration import SHARPNESS, best_sharpness, merits
 from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import Recipe
 from morpholens.modeling.training.teams import Team
+from morpholens.modeling.vocabulary import PAD
 
 logger = logging.getLogger(__name__)
 
 MAX_VALIDATIONS = 50
-VALIDATION_BATCH = 256
+VALIDATION_BATCH, CALIBRATION_BATCH, CALIBRATION_ROWS = 256, 64, 4000
 WARM_UP_STEPS = 20  # Left out of the steady time per step.
 
 
@@ -45,6 +47,8 @@ class Job:
     folder: RunFolder
     keep_epochs: bool
     device: torch.device
+    words: dict[int, np.ndarray]  # By fold, for a model that remembers them.
+    data: dict[int, dict[str, Any] | None]  # By fold.
 
     @property
     def steps_per_epoch(self) -> int:
@@ -91,6 +95,8 @@ class StackTrainer:
                 self.record(losses, self.validate())
                 if writes:
                     self.save_state()
+        if "sharpness" in self.learner.shapes:
+            self.calibrate()
         if writes:
             self.save(self.chosen, [self.progress.best[str(seed)]["epoch"] for seed in self.seeds])
             for seed in self.seeds:
@@ -118,7 +124,7 @@ class StackTrainer:
             losses += self.step(rows, recipe.rate_at(progress.steps, steps))
             progress.steps += 1
         self.team.add_up(losses)
-        result = (losses / len(job.train)).tolist()
+        result = (losses / len(job.train.epoch_lengths)).tolist()
         progress.epoch += 1
         progress.timed_steps += progress.steps - first
         progress.timed_seconds += time.perf_counter() - start
@@ -147,6 +153,21 @@ class StackTrainer:
         *correct, total = counts.long().tolist()
         return correct, total
 
+    def calibrate(self) -> None:
+        """On the validation rows that are not also training rows."""
+        examples, device = self.job.validation, self.job.device
+        network = self.job.model_class.network_class(self.job.config, self.learner.named(self.chosen))
+        totals, counted = torch.zeros(len(SHARPNESS), len(self.seeds), device=device), torch.zeros(1, device=device)
+        batches = examples.in_order(len(self.seeds), CALIBRATION_BATCH)
+        for rows in batches[:: len(examples) // CALIBRATION_ROWS + 1][self.team.rank :: self.team.size]:
+            batch = examples.batch(rows).to(device)
+            assert batch.recall
+            is_new = batch.recall.forms[0, :, 0, 0] == PAD
+            totals, counted = totals + (merits(network, batch) * is_new).sum(-1), counted + is_new.sum()
+        self.team.add_up(totals)
+        self.team.add_up(counted)
+        self.learner.named(self.chosen)["sharpness"][:, 0] = best_sharpness(totals, int(counted))
+
     def has_stopped(self, seed: int) -> bool:
         """Whether its patience ran out. It is then carried along in the stack, but no longer recorded."""
         patience, best = self.job.recipe.patience, self.progress.best.get(str(seed))
@@ -170,16 +191,20 @@ class StackTrainer:
                 progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
         if self.team.rank == 0:
             who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
-            accuracy = f"{np.mean(correct) / total:.1%}" if total else "unknown"
-            message = "%s, epoch %d/%d: loss %.3f, validation accuracy %s"
+            accuracy = f", validation accuracy {np.mean(correct) / total:.1%}" if total else ""
+            message = "%s, epoch %d/%d: loss %.3f%s"
             logger.info(message, who, progress.epoch, self.job.recipe.epochs, np.mean(losses), accuracy)
 
     def save(self, weights: Tensor, epochs: list[int], subfolder: str = "") -> None:
-        named = self.learner.named(weights.cpu())
+        job, named = self.job, self.learner.named(weights.cpu())
         for i, (seed, epoch) in enumerate(zip(self.seeds, epochs, strict=True)):
             own = {name: weight[i].clone() for name, weight in named.items()}
-            folder = self.job.folder.of_seed(seed) / subfolder
-            save_checkpoint(folder, self.job.model_class, self.job.config, own, seed=seed, epoch=epoch)
+            fold = job.train.fold_of_seed.get(seed, 0)
+            facts = {"seed": seed, "epoch": epoch, "data": job.data[fold]}
+            if job.words:
+                own["words"] = torch.from_numpy(job.words[fold]).to(job.config.word_dtype)
+                facts["memory_size"] = len(own["words"])
+            save_checkpoint(job.folder.of_seed(seed) / subfolder, job.model_class, job.config, own, **facts)
 
     def save_state(self) -> None:
         tensors = self.learner.state() | {"chosen": self.chosen}

@@ -6,7 +6,9 @@ from typing import Any
 
 from morpholens.dataset_scripts.mistakes import InputError
 
-FAST_STEPS = {"lstm": 3500, "bilstm-attention": 3500, "med": 4200}
+FAST_STEPS = {"lstm": 3500, "bilstm-attention": 3500, "med": 4200, "transducer": 3000}
+FEW_ROWS = 2500
+VECTOR_NOISE = {"vector_dropout": 0.3, "vector_hiding": 0.1}
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Recipe:
 
     With `warm_up`, the rate rises over that share of the steps and then falls to zero. With `keep_best`, the
     epoch with the best validation accuracy is saved, and `patience` epochs without a better one end training.
+    With `synthetic_copies` of each row, an epoch draws `epoch_size` rows from the real and the synthetic ones.
     """
 
     name: str
@@ -30,6 +33,8 @@ class Recipe:
     sort_targets: bool = False
     keep_best: bool = False
     patience: int | None = None
+    synthetic_copies: int | None = None
+    epoch_size: int | None = None
 
     def rate_at(self, step: int, steps: int) -> float:
         if self.warm_up is None:
@@ -55,7 +60,7 @@ def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
     dropout = 0.0 if epochs <= 6 else round(min(0.3, 0.01 * epochs), 2)
     config: dict[str, Any] = {"dropout": dropout} | ({} if architecture == "med" else {"input_feeding": False})
     if vectors:
-        config |= {"vector_dropout": 0.3, "vector_hiding": 0.1}
+        config |= VECTOR_NOISE
     rate, warm_up, clip = (1.2e-2, 0.2, 10) if architecture == "lstm" else (6e-3, 0.1, 5)
     return Recipe(
         "fast",
@@ -70,6 +75,23 @@ def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
     )
 
 
+def _transducer(rows: int, vectors: bool) -> Recipe:
+    """Few rows get a smaller network, synthetic stems, more weight decay and less trust in the memory."""
+    config: dict[str, Any] = dict(VECTOR_NOISE) if vectors else {}
+    if rows >= FEW_ROWS:
+        epochs = min(30, max(3, round(FAST_STEPS["transducer"] * 64 / rows)))
+        config |= {"dropout": 0.1 if epochs <= 6 else 0.15}
+        return Recipe("fast", epochs, 64, "adamw", 1.2e-2, 5, config, weight_decay=0.2, warm_up=0.1)
+    tiny = rows < 500
+    config |= {"embedding_size": 48, "hidden_size": 96, "joint_size": 64, "relative_size": 24}
+    config |= {"dropout": 0.3 if tiny else 0.2, "memory_hiding": 0.8 if tiny else 0.4}
+    recipe = Recipe(
+        "fast", 10, 32 if tiny else 64, "adamw", 1.5e-2, 5, config, weight_decay=1 if tiny else 0.5, warm_up=0.1
+    )
+    epoch_size = min(30 * rows, 2400) if tiny else max(4000, 3 * rows)
+    return replace(recipe, epoch_size=epoch_size, synthetic_copies=min(70, math.ceil(8000 / rows)))
+
+
 def choose_recipe(
     architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False
 ) -> Recipe:
@@ -79,5 +101,7 @@ def choose_recipe(
         raise InputError(f"--recipe {name!r} is not one of {', '.join(recipes)}")
     if epochs is not None and epochs < 1:
         raise InputError(f"--epochs {epochs} must be at least 1")
-    recipe = recipes[name](architecture, rows, vectors)
+    if architecture == "transducer" and name == "paper":
+        raise InputError("the transducer has no paper recipe; pass --architecture lstm, bilstm-attention or med")
+    recipe = _transducer(rows, vectors) if architecture == "transducer" else recipes[name](architecture, rows, vectors)
     return replace(recipe, epochs=epochs or recipe.epochs)

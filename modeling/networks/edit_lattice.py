@@ -1,0 +1,69 @@
+"""Sums over all sequences of edits, so that an edit transducer gives the probability of each next symbol.
+
+A head moves over the lemma and its end mark. It inserts a symbol, or doubles the one under it, and stays; or it copies
+or deletes that one and moves on. Copying the end mark ends the form. This is the forward algorithm of a stochastic
+edit distance (Ristad and Yianilos 1998), with a network's probabilities as in Graves 2012.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from morpholens.modeling.vocabulary import EOS, PAD, SPECIAL_TOKENS
+
+COPY, DOUBLE, DELETE, FIRST_INSERTION = range(4)
+COPY_BIAS = 3.0  # Copying is the default, and must be unlearnt.
+LOWEST = -20.0  # Log probabilities are raised to this. Denormal numbers are slow, and no form may be impossible.
+
+
+class Lattice(NamedTuple):
+    """The chance that the head reaches each position [seed, word, position], and of each edit there [..., edit]."""
+
+    reach: Tensor
+    edits: Tensor
+
+
+def follow_edits(
+    logits: Tensor, symbols: Tensor, tokens: Tensor, start: Lattice | None, vocabulary_size: int
+) -> tuple[Tensor, Lattice]:
+    """Log probabilities [seed, step, word, vocabulary] of what follows each of `tokens` [seed, step, word].
+
+    `logits` is [seed, step, word, position, edit], and `symbols` the lemmas [seed, word, position].
+    `start` is what an earlier call returned. Without it, the first token only starts the form.
+    """
+    within, at_end = (symbols != PAD)[:, None], (symbols == EOS)[:, None, ..., None]
+    edit = torch.arange(logits.shape[-1], device=logits.device)
+    barred = at_end & ((edit == DOUBLE) | (edit == DELETE))
+    edits = (logits + (COPY_BIAS * (edit == COPY) - 1e4 * barred)).softmax(-1)
+    copies, doubles, deletions = edits[..., :FIRST_INSERTION].unbind(-1)
+    skips = _skips(deletions, within)
+    earlier = edits[:, :-1] if start is None else torch.cat([start.edits[:, None], edits[:, :-1]], 1)
+    first = int(start is None)
+    # From where the head stood, through writing the token, and then any deletions.
+    moves = _writing(earlier, symbols, tokens[:, first:], skips[:, first:]) * within[..., None, :]
+    reach = [skips[:, 0, :, 0] if start is None else start.reach]
+    for move in moves.unbind(1):
+        moved = (reach[-1][..., None] * move).sum(-2)
+        reach.append(moved / moved.detach().amax(-1, keepdim=True).clamp(min=1e-30))
+    reached = torch.stack(reach[1 - first :], 1)
+    inserted = (reached[..., None] * edits).sum(-2)[..., FIRST_INSERTION:]
+    special = len(SPECIAL_TOKENS)
+    total = F.pad(inserted, (special, vocabulary_size - special - inserted.shape[-1]))
+    total = total.scatter_add(-1, symbols[:, None].expand_as(reached), reached * (copies + doubles))
+    return (total / total.sum(-1, keepdim=True) + 1e-20).log(), Lattice(reach[-1], edits[:, -1])
+
+
+def _skips(deletions: Tensor, within: Tensor) -> Tensor:
+    """The chance [..., from, to] of deleting everything between two positions."""
+    before = F.pad((deletions[..., :-1] + 1e-9).log().cumsum(-1), (1, 0))
+    return (before[..., None, :] - before[..., None]).clamp(LOWEST, 0).exp().triu() * within[..., None, :]
+
+
+def _writing(edits: Tensor, symbols: Tensor, tokens: Tensor, skips: Tensor) -> Tensor:
+    insertion = (tokens - len(SPECIAL_TOKENS) + FIRST_INSERTION).clamp(FIRST_INSERTION, edits.shape[-1] - 1)
+    inserted = edits.gather(-1, insertion[..., None, None].expand(*edits.shape[:-1], 1))
+    inserted = inserted * (tokens >= len(SPECIAL_TOKENS))[..., None, None] + 1e-9
+    copied, doubled = (edits[..., :DELETE] * (symbols[:, None] == tokens[..., None])[..., None]).split(1, -1)
+    return (inserted + doubled) * skips + copied * F.pad(skips[..., 1:, :], (0, 0, 0, 1))

@@ -1,0 +1,73 @@
+"""LSTM layers, and the record of their activations, for the architectures that are built of them."""
+
+import torch
+from torch import Tensor
+
+from morpholens.modeling.networks.network import Network, State
+from morpholens.modeling.networks.operators import LSTMCell, StepLinear, linear, lstm_equations
+
+
+class RecurrentNetwork(Network):
+    directions = 1
+    recorded: list[tuple[Tensor, ...]] | None = None
+
+    def run_encoder(self, source: Tensor) -> None:
+        self.encode(source)
+
+    def steps_read(self, source: Tensor) -> int:
+        """How many tokens of each source go through the encoder."""
+        return source.shape[1]
+
+    def trace(self, source: Tensor) -> dict[str, Tensor]:
+        plain = type(self)(self.config, self.weights, kernels=False)
+        plain.recorded = []
+        plain.run_encoder(source)
+        traces = {}
+        for name, steps in zip(("h", "c", "i", "f", "o"), zip(*plain.recorded, strict=True), strict=True):
+            forwards, *backwards = (
+                torch.stack(steps, 1).unflatten(1, (-1, self.directions, self.steps_read(source))).unbind(2)
+            )
+            traces[name] = torch.cat([forwards, *(own.flip(2) for own in backwards)], -1)
+        return traces
+
+    def layer_weights(self, side: str, layer: str) -> list[Tensor]:
+        return [self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
+
+    def run_layer(self, side: str, layer: str, x: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
+        """One layer over whole sequences: every h, then the last h and c."""
+        weights = from_input, from_state, *biases = self.layer_weights(side, layer)
+        h, c = start or [x.new_zeros(x.shape[0], x.shape[2], from_state.shape[-1])] * 2
+        if self.kernels and x.is_cpu:
+            return _onednn_layer(x, h, c, weights)
+        recurrent, outputs = StepLinear(from_state), []
+        for scores in linear(x, from_input, biases[0] + biases[1]).unbind(1):
+            h, c = self.cell(recurrent(h, scores), c)
+            outputs.append(h)
+        return torch.stack(outputs, 1), h, c
+
+    def cell(self, scores: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+        if self.kernels and self.dropout and scores.is_cuda:
+            flat = scores.flatten(0, 1)
+            h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(flat, torch.zeros_like(flat), c.flatten(0, 1))
+            return h.view(c.shape), new.view(c.shape)
+        if self.recorded is not None:
+            h, c, (gates, *_) = lstm_equations(scores, c)
+            input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
+            self.recorded.append((h, c, input_gate, forget_gate, output_gate))
+            return h, c
+        return LSTMCell.apply(scores, c)
+
+
+def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    """`nn.LSTM`'s own kernel, seed by seed: on a CPU nothing written in Python matches it."""
+    seeds = []
+    for inputs, own_h, own_c, *own in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
+        start = (own_h[None], own_c[None])
+        outputs, last_h, last_c = torch.lstm(inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False)
+        seeds.append((outputs[None], last_h, last_c))
+    outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
+    return outputs, h, c
+
+
+def _by_seed(tensor: Tensor) -> tuple[Tensor, ...]:
+    return (tensor.squeeze(0),) if len(tensor) == 1 else tensor.unbind()  # A squeeze's gradient is no copy.
