@@ -1,6 +1,7 @@
 """The report's sections on baselines and behavioural tests."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,32 +15,40 @@ Tables = Mapping[str, Any]
 MAX_CLASSES, MAX_TREE_ROWS, MIN_WORDS = 6, 120, 20
 
 
-def baselines(accuracy: pd.DataFrame, tree: pd.DataFrame) -> Section:
-    cut = f" Only the first {MAX_TREE_ROWS} of its {len(tree)} nodes are drawn." if len(tree) > MAX_TREE_ROWS else ""
+def systems(accuracy: pd.DataFrame, related_share: float, nodes: pd.DataFrame) -> Section:
+    legend = (
+        "analogy copies the training words that end most alike, atp follows the Tolerance Principle, and "
+        "majority takes "
+        f"the commonest class for the features and last two letters. {percent(related_share)} of the test lemmas "
+        "have a "
+        "relative: they end in a training lemma with the same features, as a compound ends in its head."
+    )
+    caption = "Test accuracy, as the mean of each system's seeds. Whiskers are 95% intervals over lemmas and seeds."
+    chart = figures.bars(accuracy, "system", "accuracy")
     return Section(
-        "baselines",
-        "Beside rule learners",
-        [
-            f"{percent(accuracy.attrs['related_share'])} of the test lemmas have a relative: they end in a "
-            "training lemma "
-            "with the same features, as a compound ends in its head. Such rows can be answered from memory.",
-            Figure(
-                figures.bars(accuracy, "system", "accuracy"), "Test accuracy, with 95% intervals over lemmas and seeds."
-            ),
-            Table(
-                accuracy,
-                "analogy copies the nearest ending, atp follows the Tolerance Principle, and majority takes the "
-                "commonest class for the features and last two letters.",
-            ),
-            Figure(
-                figures.tree(tree.head(MAX_TREE_ROWS)),
-                f"The tree that atp grew. Each question's answers stand below it.{cut}",
-            ),
-        ],
+        "systems", "Systems", [Figure(chart, caption), Table(accuracy, legend), replace(tree(nodes), folded=True)]
     )
 
 
-def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
+def tree(nodes: pd.DataFrame) -> Figure:
+    cut = f" Only the first {MAX_TREE_ROWS} of its {len(nodes)} nodes are drawn." if len(nodes) > MAX_TREE_ROWS else ""
+    caption = f"The tree that atp grew. Each question's answers stand below it.{cut}"
+    return Figure(figures.tree(nodes.head(MAX_TREE_ROWS)), caption)
+
+
+def reliance(table: pd.DataFrame) -> Section:
+    caption = (
+        "One part of a validation word is replaced by another training word's. The bar is the share of words whose "
+        "predicted prefix or suffix then changes: the longer, the more the model relies on that part."
+    )
+    blocks = [
+        Figure(figures.bars(table, "changed", "share"), caption),
+        Table(table, "The same, with 95% intervals.", folded=True),
+    ]
+    return Section("reliance", "What the choice rests on", blocks)
+
+
+def classes_over_training(tables: Tables, classes: Sequence[str], system: str) -> Section:
     curves, shares = tables["learning_curves"], tables["overgeneralisation"]
     shown = [name for name in classes if name != OTHER and name in set(curves["gold_class"])][:MAX_CLASSES]
     curves = curves[curves["gold_class"].isin(shown)].rename(columns={"gold_class": "class"})
@@ -61,7 +70,12 @@ def classes_over_training(tables: Tables, classes: Sequence[str]) -> Section:
         chart = figures.curves(regularised, "epoch", "share", by="counted", order=["types", "tokens"])
         caption = "Overregularisation: the share of irregular training words that get a regular form, as in “goed”."
         blocks.append(Figure(chart, caption))
-    return Section("classes-over-training", "Classes over training", blocks or ["The data has no classes to follow."])
+    if "wug_by_epoch" in tables:
+        chart = figures.curves(tables["wug_by_epoch"], "epoch", "share", by="class", order=classes, panels="features")
+        blocks.append(Figure(chart, "The classes that it gives to words that do not exist."))
+    return Section(
+        "classes-over-training", f"Classes as {system} learns", blocks or ["The data has no classes to follow."]
+    )
 
 
 def wug(tables: Tables, classes: Sequence[str]) -> Section:
@@ -84,9 +98,6 @@ def wug(tables: Tables, classes: Sequence[str]) -> Section:
         blocks.append(
             Figure(figures.stacked(compounds, "condition", classes), "The same words as the heads of compounds.")
         )
-    if "wug_by_epoch" in tables:
-        chart = figures.curves(tables["wug_by_epoch"], "epoch", "share", by="class", order=classes, panels="features")
-        blocks.append(Figure(chart, "The answers over training."))
     if tables["group_effect"]["p_value"].notna().any():
         blocks.append(
             Table(

@@ -18,7 +18,7 @@ MAX_LISTED, MAX_CELLS = 20_000, 15
 class ErrorBrowser:
     """A table with a search box and filters."""
 
-    errors: pd.DataFrame
+    rows: pd.DataFrame
     caption: str
     segmenter: Segmenter
     kind = "error_browser"

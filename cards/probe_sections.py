@@ -60,27 +60,29 @@ def probes(tables: Tables, classes: Sequence[str]) -> Section:
             Figure(figures.stacked(word, "read", classes), "The probes' belief after each token of one word.")
         )
     if len(tables.get("maps", [])):
-        blocks += _maps(tables["maps"], last.loc[last["task"] == "sparse", "sparsity"].mean())
+        blocks += maps(tables["maps"], last.loc[last["task"] == "sparse", "sparsity"].mean())
     return Section("probes", "Probes", blocks)
 
 
-def _maps(maps: pd.DataFrame, sparsity: float) -> Iterator[Any]:
-    letter = maps["last_letter"]
-    maps = maps.assign(
+def maps(points: pd.DataFrame, sparsity: float) -> Iterator[Any]:
+    letter = points["last_letter"]
+    points = points.assign(
         last_letter=letter.where(letter.isin(letter.value_counts().index[:6]), "other"),
-        final_vowel=letter.where(letter.isin(letter[maps["final"] == "vowel"].value_counts().index[:6]), "other"),
-        features=maps["features"].where(maps["features"].isin(maps["features"].value_counts().index[:6]), "other"),
-        x=np.round(maps["x"].astype(float), 1),
-        y=np.round(maps["y"].astype(float), 1),
+        final_vowel=letter.where(letter.isin(letter[points["final"] == "vowel"].value_counts().index[:6]), "other"),
+        features=points["features"].where(
+            points["features"].isin(points["features"].value_counts().index[:6]), "other"
+        ),
+        x=np.round(points["x"].astype(float), 1),
+        y=np.round(points["y"].astype(float), 1),
     )
     yield (
         f"Sparse probes drop {sparsity:.0%} of their weights. Each row below maps the dimensions that all five "
         "keep for "
         "one class, with t-SNE. Strong dots are words to which the probes give that class. Point at a dot for its word."
     )
-    for (seed, name, dimensions), own in maps.groupby(["seed", "class", "dimensions"], sort=False):
-        chart = figures.scatter_row(own, ["features", "length", "last_letter", "final_vowel"], maps)
-        yield Figure(chart, f"{name}, seed {seed}: {dimensions} dimensions.", folded=seed != maps["seed"].iloc[0])
+    for (seed, name, dimensions), own in points.groupby(["seed", "class", "dimensions"], sort=False):
+        chart = figures.scatter_row(own, ["features", "length", "last_letter", "final_vowel"], points)
+        yield Figure(chart, f"{name}, seed {seed}: {dimensions} dimensions.", folded=seed != points["seed"].iloc[0])
 
 
 def interventions(tables: Tables, classes: Sequence[str]) -> Section:

@@ -31,12 +31,12 @@ def data(facts: dict[str, Any], classes: pd.DataFrame, scheme: ClassScheme) -> S
         [
             summary,
             Figure(figures.bars(classes, "class", "share", scheme.classes), f"Each class's share of all rows.{note}"),
-            Table(classes, f"The classes: {scheme.name}. Length is the lemma's, in characters."),
+            Table(classes, f"The classes: {scheme.name}. Length is the lemma's, in symbols."),
         ],
     )
 
 
-def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
+def accuracy(metrics: pd.DataFrame, reliability: pd.DataFrame, scheme: ClassScheme) -> Section:
     whole, facts = metrics[metrics["seed"].isna()], metrics.attrs
     overall, (classes, note) = whole.iloc[0], _commonest(whole[whole["by"] == "class"], "total")
     summary = (
@@ -46,6 +46,8 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
         "is right in "
         f"{percent(overall['last_letter_accuracy'])}, and the class in {percent(overall['class_accuracy'])}. "
     )
+    for key, text in (("any_variant_accuracy", "With any attested variant"), ("token_accuracy", "By token")):
+        summary += f"{text}, it is {percent(overall[key])}. " if key in overall else ""
     if "mean" in facts:
         summary += (
             f"Single seeds score {percent(facts['mean']['accuracy'])} ± {percent(facts['deviation']['accuracy'])}. "
@@ -58,7 +60,12 @@ def accuracy(metrics: pd.DataFrame, scheme: ClassScheme) -> Section:
         [
             summary + model_note(facts),
             Figure(figures.bars(classes, "class", "accuracy", scheme.classes), caption),
-            Table(classes, "F1 compares the predicted form's class with the gold form's."),
+            Table(classes, "F1 compares the predicted form's class with the gold form's.", folded=True),
+            Table(
+                reliability,
+                "Calibration: the answers, grouped by the probability that the model gives them.",
+                folded=True,
+            ),
         ],
     )
 

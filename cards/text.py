@@ -11,6 +11,8 @@ SHARE = re.compile(
     r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|probability|calibration_error)$"
 )
 
+HEADINGS = {"paper_share": "paper", "our_share": "ours", "confidence_share": "confidence"}
+
 
 def percent(share: float) -> str:
     return f"{share:.1%}"
@@ -38,7 +40,7 @@ def shown_table(table: pd.DataFrame) -> tuple[list[str], list[list[str]], list[b
     columns = [[shown(value, str(name)) for value in table[name].tolist()] for name in table]
     numeric = [pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith("interval") for name in table]
     return (
-        [str(name).replace("_", " ") for name in table],
+        [HEADINGS.get(name) or str(name).replace("_", " ") for name in table],
         list(map(list, zip(*columns, strict=True))),
         numeric,
     )

@@ -28,12 +28,13 @@ from morpholens.dataset_scripts.splitting import (
 )
 from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.dataset_scripts.tables import read_rows, rows_of_grid
-from morpholens.dataset_scripts.variants import OTHER_VARIANTS, one_row_per_variant
+from morpholens.dataset_scripts.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
 from morpholens.languages import described_languages, get_language
 
 logger = logging.getLogger(__name__)
 
 ROW = ["lemma", "features", "form"]
+PART_OPTIONS = ("sample", "folds", "fold", "part_of")
 Origin = Literal["built-in", "hub", "folder", "file", "memory"]
 Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of splits to these; or a Corpus.
 
@@ -56,9 +57,22 @@ class Corpus:
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for name, rows in self.splits.items():
-            for column in filter(rows.columns.__contains__, [*ROW, OTHER_VARIANTS, self.weight]):
+            for column in filter(
+                rows.columns.__contains__, [*ROW, OTHER_VARIANTS, self.weight, *item_columns(rows)[2:]]
+            ):
                 digest.update("\n".join([name, *rows[column].tolist(), ""]).encode())
         return digest.hexdigest()
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        """All that a result on this data depends on."""
+        segments = {"name": self.segmenter.name} | self.segmenter.notation
+        return {"checksum": self.checksum, "language": self.language, "options": self.options, "segments": segments}
+
+    @property
+    def record(self) -> dict[str, Any]:
+        sizes = {name: len(rows) for name, rows in self.splits.items()}
+        return {"name": self.name, "origin": self.origin, "checksum": self.checksum, "rows": sizes}
 
     @property
     def weight(self) -> str | None:
@@ -98,18 +112,15 @@ class Corpus:
             replace(
                 self,
                 splits={"train": rows[numbers != fold], "validation": rows[:0], "test": rows[numbers == fold]},
-                options=options | {"folds": count, "fold": fold},
+                options=options | {"folds": count, "fold": fold, "part_of": self.checksum},
             )
             for fold in range(1, count + 1)
         ]
 
     def sample(self, size: int) -> "Corpus":
-        """About `size` rows, or all if there are no more. Each split gives whole lemmas, in proportion."""
-        share = size / sum(map(len, self.splits.values()))
-        if share >= 1:
-            return self
-        splits = {name: sample_lemmas(rows, int(share * len(rows))) for name, rows in self.splits.items()}
-        return replace(self, splits=splits, options=self.options | {"sample": size})
+        """With at most `size` rows in each split, chosen by whole lemmas."""
+        splits = {name: sample_lemmas(rows, size) if len(rows) > size else rows for name, rows in self.splits.items()}
+        return replace(self, splits=splits, options=self.options | {"sample": size, "part_of": self.checksum})
 
     def to_datasets(self) -> Any:
         """A `datasets.DatasetDict`. Its config name is the language, so that `filter` and `map` keep it."""
@@ -157,8 +168,16 @@ def load_corpus(data: Data, *, precedent: Precedent | None = None, **reading: Un
         splits[split] = checked_rows(rows, source, segmenter, options)
     splits = _complete(splits, corpus.name, options.get("split_by"), options.get("split_seed"))
     corpus = replace(corpus, language=code, splits=splits, segmenter=segmenter, options=options)
-    corpus = corpus.sample(options["sample"]) if "sample" in options else corpus
-    return corpus.folds(options["folds"])[options["fold"] - 1] if "fold" in options else corpus
+    if part := {name: options.pop(name) for name in PART_OPTIONS if name in options}:
+        return _same_part(corpus, part)
+    return corpus
+
+
+def _same_part(corpus: Corpus, part: Mapping[str, Any]) -> Corpus:
+    """The sample or fold that a model was trained on, if this is the data that it was taken from."""
+    if corpus.checksum != part.get("part_of"):
+        return corpus
+    return corpus.sample(part["sample"]) if "sample" in part else corpus.folds(part["folds"])[part["fold"] - 1]
 
 
 def _open(data: str | Path, reading: Reading) -> Corpus:

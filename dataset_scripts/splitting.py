@@ -75,7 +75,7 @@ def fold_numbers(rows: pd.DataFrame, folds: int, by: str, seed: int, source: str
 
 
 def sample_lemmas(rows: pd.DataFrame, size: int) -> pd.DataFrame:
-    """The rows of as many lemmas as fit into `size`, and at least one's."""
+    """The rows of as many lemmas as fit into `size`."""
     keys = group_keys(rows, "lemma", "")
     totals = keys.value_counts()[_shuffled(keys, SAMPLE_SEED)].cumsum()
-    return rows[keys.isin(totals.index[: max(1, (totals <= size).sum())])]
+    return rows[keys.isin(totals.index[: max(1, (totals <= size).sum())])].head(size)

@@ -78,3 +78,12 @@ def permutation_test(lemmas: Any, differences: np.ndarray) -> float:
         chances = joint
     smaller_side = (np.abs(by_lemma).sum() - abs(by_lemma.sum())) // 2
     return min(1.0, 2 * float(chances[: smaller_side + 1].sum()))
+
+
+def seed_interval(values: Any) -> list[float]:
+    """Student's interval for the mean of two seeds' figures or more."""
+    from scipy import stats
+
+    own = np.asarray(values, float)
+    reach = stats.t.ppf((1 + LEVEL) / 2, len(own) - 1) * own.std(ddof=1) / len(own) ** 0.5
+    return [float(own.mean() - reach), float(own.mean() + reach)]

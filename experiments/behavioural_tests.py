@@ -10,16 +10,18 @@ import pandas as pd
 from morpholens.dataset_scripts.builtin import dankers_sources
 from morpholens.dataset_scripts.corpus import ROW, Corpus, Data
 from morpholens.dataset_scripts.files import check_out
+from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.reading import Reading, encoding_of
 from morpholens.error_analysis.classes import ClassScheme, in_cell
-from morpholens.error_analysis.significance import share_interval
+from morpholens.experiments.model_data import data_for, scheme_for
+from morpholens.experiments.predictions import facts_of
 from morpholens.experiments.results import Tables, deliver
-from morpholens.experiments.systems import data_for, facts_of, scheme_for
 from morpholens.languages import get_language
-from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description
+from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import Model, load
 from morpholens.modeling.rule_learners import RULE_LEARNERS
+from morpholens.modeling.training.run import Settings, fit_rules
 from morpholens.probes import behaviour, length, nonce_words
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.wug import group_effect, human_likeness, wug_shares
@@ -94,14 +96,13 @@ def default_words(
     )
 
 
+def rule_learner(name: str, corpus: Corpus, scheme: ClassScheme, **options: Any) -> Inflector:
+    return fit_rules(corpus, scheme, Settings(name, config=options))
+
+
 def baselines(corpus: Corpus, scheme: ClassScheme) -> dict[str, Inflector]:
-    """The rule learners, trained on the corpus."""
-    description, rows = Description.of_training("", corpus, scheme, {}), corpus.examples
-
-    def fit(name: str, **options: str) -> Inflector:
-        return RULE_LEARNERS[name].fit(replace(description, model_type=MODEL_TYPE_PREFIX + name), rows, **options)
-
-    return {name: fit(name) for name in RULE_LEARNERS} | {"features only": fit("majority", by="features")}
+    features_only = rule_learner("majority", corpus, scheme, by="features")
+    return {name: rule_learner(name, corpus, scheme) for name in RULE_LEARNERS} | {"features only": features_only}
 
 
 def wug_tables(inflector: Inflector, words: NonceWords, scheme: ClassScheme, rivals: Mapping[str, Inflector]) -> Tables:
@@ -152,15 +153,14 @@ def _length_sample(corpus: Corpus, rows: pd.DataFrame, scheme: ClassScheme) -> p
 
 
 def training_tables(inflector: Inflector, corpus: Corpus, scheme: ClassScheme, words: NonceWords | None) -> Tables:
-    """Learning curves, overgeneralisation and the wug test over the kept epochs, if there are any."""
+    """Learning curves, overgeneralisation and the wug test over the kept epochs."""
     epochs = inflector.source.kept_epochs() if inflector.source else []
     if len(epochs) < 2:
-        return {}
+        raise InputError("it has no kept epochs; train it with --keep-epochs")
     epochs = epochs[::-1][:: -(-len(epochs) // MAX_EPOCHS)][::-1]
 
     def at_epoch(epoch: int) -> Inflector:
-        kept = inflector.source.at_epoch(epoch)
-        return kept if inflector.repairs else kept.raw()
+        return load(inflector, epoch=epoch)
 
     rows = corpus.split("train")
     rows = rows[ROW].assign(token_count=rows[corpus.weight].astype(float)) if corpus.weight else rows[ROW]
@@ -179,23 +179,3 @@ def training_tables(inflector: Inflector, corpus: Corpus, scheme: ClassScheme, w
         )
         tables["wug_by_epoch"] = behaviour.class_shares(rows, ["seed", "epoch", "features"], scheme)
     return tables
-
-
-def accuracy_by_relatives(
-    inflectors: Mapping[str, Inflector], rows: pd.DataFrame, training: pd.DataFrame
-) -> pd.DataFrame:
-    """Each system's accuracy, as the mean of its seeds: on all rows, and on those with and without a relative."""
-    related, records = pd.Series(behaviour.has_relative(rows, training)).to_numpy(), []
-    for name, inflector in inflectors.items():
-        by_seed = pd.DataFrame(inflector.inflect_by_seed(rows["lemma"].tolist(), rows["features"].tolist()))
-        right = by_seed.to_numpy() == rows[["form"]].to_numpy()
-        record = {
-            "system": name,
-            "accuracy": right.mean(),
-            "interval": list(share_interval(rows["lemma"], right)),
-        }
-        parts = {"with_relative_accuracy": right[related], "without_relative_accuracy": right[~related]}
-        records.append(record | {column: part.mean() for column, part in parts.items() if len(part)})
-    table = pd.DataFrame(records)
-    table.attrs["related_share"] = float(related.mean())
-    return table

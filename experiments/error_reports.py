@@ -10,8 +10,10 @@ from morpholens.dataset_scripts.corpus import Data, load_corpus
 from morpholens.dataset_scripts.files import check_out
 from morpholens.dataset_scripts.reading import Precedent
 from morpholens.error_analysis.errors import ErrorAnalysis
+from morpholens.experiments.model_data import Scoring
+from morpholens.experiments.predictions import Predictions
 from morpholens.experiments.results import deliver
-from morpholens.experiments.systems import Predictions, Scoring, System, predictions_of
+from morpholens.experiments.systems import System, predictions_of
 
 
 def errors(

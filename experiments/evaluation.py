@@ -15,7 +15,9 @@ from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
 from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse
-from morpholens.experiments.systems import Predictions, Scoring, System, data_for, is_file, is_pooled, predictions_of
+from morpholens.experiments.model_data import Scoring, data_for
+from morpholens.experiments.predictions import Predictions
+from morpholens.experiments.systems import System, is_file, is_pooled, predictions_of
 
 METRICS = [
     "accuracy",

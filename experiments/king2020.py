@@ -1,10 +1,9 @@
-"""Trains the four systems of King et al. 2020, and runs its experiments on them."""
+"""The four systems of King et al. 2020, and its experiments on them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -22,12 +21,14 @@ from morpholens.experiments.king_tables import (
     classify_vectors,
     control_table,
     coverage_table,
+    error_kinds,
     error_rates,
 )
-from morpholens.experiments.systems import predict
-from morpholens.experiments.training import train
+from morpholens.experiments.king_verdicts import king_verdicts
+from morpholens.experiments.predictions import Predictions, predict
+from morpholens.experiments.verdicts import Verdict
 from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.loading import load
+from morpholens.modeling.training.run import Settings
 from morpholens.modeling.vectors import STEMMED, LemmaVectors, open_vectors
 
 logger = logging.getLogger(__name__)
@@ -35,59 +36,62 @@ logger = logging.getLogger(__name__)
 DATA = "sigmorphon2016/russian"
 
 
-def reproduce_king2020(
-    out: Path,
-    *,
-    seeds: int,
-    recipe: str,
-    epochs: int | None,
-    vectors: str,
-    stemmed_vectors: str | None,
-    treebank: Sequence[str | Path],
-) -> list[Section]:
-    lemma_vectors, corpus = open_vectors(vectors), load_corpus(DATA)
-    nouns, verbs = _secondary_sets(corpus, treebank)
-    if lemma_vectors.record["kind"] == "hub" and not stemmed_vectors:
-        raise InputError("an encoder has no word list to average over stems; pass --stemmed-vectors FILE")
-    stemmed = STEMMED + (stemmed_vectors or vectors)  # Either way, a lemma is looked up by its stem.
-    open_vectors(stemmed)  # Fails now, and not after the other trainings.
-    systems: dict[str, dict[str, Any]] = {
-        "base": {},
-        "vectors": {"vectors": vectors},
-        "wide": {"config": {"embedding_size": 600}},
-        "stemmed": {"vectors": stemmed},
-    }
-    models: dict[str, Inflector] = {}
-    found = {}
-    for name, options in systems.items():
-        logger.info("MED, %s (%d of %d).", name, len(models) + 1, len(systems))
-        train(
-            corpus,
-            out / name,
-            architecture="med",
-            recipe=recipe,
-            seeds=seeds,
-            epochs=epochs,
-            resume=True,
-            **options,
-        )
-        model = models[name] = load(out / name, vectors=options.get("vectors")).raw()
-        assert model.description.scheme
-        found[name] = {
-            split: replace(predict(model, corpus, corpus.split(split), model.description.scheme, vote=True), name=name)
-            for split in SPLITS
+class King2020:
+    """Whatever could be missing is opened at once, and not after the trainings."""
+
+    title, data, analysis_seconds = "King et al. 2020", DATA, 90
+
+    def __init__(self, recipe: str, vectors: str, stemmed_vectors: str | None, treebank: Sequence[str | Path]) -> None:
+        self.recipe, self.source, self.vectors = recipe, vectors, open_vectors(vectors)
+        self.nouns, self.verbs = _secondary_sets(load_corpus(DATA), treebank)
+        if self.vectors.record["kind"] == "hub" and not stemmed_vectors:
+            raise InputError("an encoder has no word list to average over stems; pass --stemmed-vectors FILE")
+        self.stemmed = STEMMED + (stemmed_vectors or vectors)  # Either way, a lemma is looked up by its stem.
+        open_vectors(self.stemmed)
+        self.method = f"MED has the {recipe} recipe, and the vectors are {self.vectors.record['name']}. Ensembles vote."
+        if not stemmed_vectors:
+            self.method += (
+                " The paper retrained on a stemmed corpus; we average the vectors of words with one Snowball stem."
+            )
+
+    def plan(self, seeds: int, epochs: int | None) -> dict[str, Settings]:
+        base = Settings("med", self.recipe, seeds, epochs=epochs)
+        return {
+            "base": base,
+            "vectors": replace(base, vectors=self.source),
+            "wide": replace(base, config={"embedding_size": 600}),
+            "stemmed": replace(base, vectors=self.stemmed),
         }
-    averaged = (
-        ""
-        if stemmed_vectors
-        else " The paper retrained on a stemmed corpus; we average the vectors of words with one Snowball stem."
-    )
+
+    def analyse(self, models: Mapping[str, Inflector], corpus: Corpus) -> tuple[list[Section], list[Verdict]]:
+        found = {}
+        for name, model in models.items():
+            logger.info("Decoding with %s.", name)
+            assert model.description.scheme
+            found[name] = {
+                split: replace(
+                    predict(model, corpus, corpus.split(split), model.description.scheme, vote=True), name=name
+                )
+                for split in SPLITS
+            }
+        sections = [
+            *_main_sections(found, self.vectors),
+            *_secondary_sections(models, corpus, self.nouns, self.verbs, self.vectors),
+        ]
+        tables = {section.id: section.blocks[0].rows for section in sections}
+        return sections, list(king_verdicts(tables))
+
+
+def _main_sections(found: dict[str, dict[str, Predictions]], lemma_vectors: LemmaVectors) -> list[Section]:
+    shares, examples = error_kinds(found["base"]["validation"])
     return [
+        _section("kinds", "Table 6", shares, "The kinds of error that MED makes without vectors, on validation rows."),
+        _section("examples", "Tables 4, 5 and 7", examples, "Errors of each kind, with their edits and annotations."),
         _section(
             "accuracy",
             "Tables 8 and 9",
             accuracy_table(found),
-            f"MED without (first) and with vectors (second): {recipe} recipe, {seeds} seeds. Ensembles vote.",
+            "MED without (first) and with vectors (second).",
         ),
         _section(
             "coverage",
@@ -99,7 +103,7 @@ def reproduce_king2020(
             "controls",
             "Controls",
             control_table(found),
-            f"On test rows. wide has 600-dimensional embeddings and no vectors.{averaged}",
+            "On test rows. wide has 600-dimensional embeddings and no vectors.",
         ),
         _section(
             "categories",
@@ -107,7 +111,6 @@ def reproduce_king2020(
             category_table(found),
             "Errors of all seeds without (first) and with vectors (second).",
         ),
-        *_secondary_sections(models, corpus, nouns, verbs, lemma_vectors),
     ]
 
 
@@ -124,7 +127,7 @@ def _secondary_sets(corpus: Corpus, treebank: Sequence[str | Path]) -> tuple[pd.
 
 
 def _secondary_sections(
-    models: dict[str, Inflector],
+    models: Mapping[str, Inflector],
     corpus: Corpus,
     nouns: pd.DataFrame,
     verbs: pd.DataFrame,

@@ -1,5 +1,6 @@
 """The tables of King et al. 2020, each with the paper's figures beside ours."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from morpholens.error_analysis.comparison import compare_outcomes
 from morpholens.error_analysis.errors import reduction
 from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse, pooled
-from morpholens.experiments.systems import Predictions
+from morpholens.experiments.predictions import Predictions
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.vectors import LemmaVectors
 
@@ -31,6 +32,7 @@ PAPER_CATEGORIES = {
     "verb class": (("wrong-class",), "V", 0.881),
     "stem edits": (("stem-edit", "alternation"), "", 0.441),
 }
+PAPER_SHARES = {"noun class": 0.14, "verb class": 0.10, "stem edits": 0.72}
 PAPER_VERB_ERRORS = {"i": (0.3159, 0.3120), "e": (0.1348, 0.0856)}
 PAPER_NOUN_ERRORS = {
     "IA SG": (0.2487, 0.2132), "IA PL": (0.4244, 0.3839), "IB SG": (0.0239, 0.0427), "IB PL": (0.1818, 0.1439),
@@ -66,7 +68,6 @@ def contrast(first: Predictions, second: Predictions, models: str, chosen: np.nd
         "interval",
         "p_value",
         "p_value_by_lemma",
-        "verdict",
     )
     return {"models": models, "seed_deviation": spread} | {name: found[name] for name in names}
 
@@ -110,6 +111,23 @@ def control_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
     )
 
 
+def error_kinds(predictions: Predictions) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Table 6 over all seeds' errors, and three examples of each kind."""
+    analysis, records, examples = analyse(pooled(predictions)), [], []
+    errors = analysis.errors
+    for kind, (categories, part, _) in PAPER_CATEGORIES.items():
+        has_it = analysis.has(*categories, part=part)[errors.index]
+        records.append(
+            (kind, int(has_it.sum()), has_it.mean(), list(share_interval(errors["lemma"], has_it)), PAPER_SHARES[kind])
+        )
+        own = errors[has_it].drop_duplicates("lemma")
+        examples.append(own.sample(min(3, len(own)), random_state=0).assign(kind=kind))
+    shown = ["kind", "lemma", "features", "form", "prediction", "gold_rule", "predicted_rule", "diff", "annotations"]
+    return pd.DataFrame(records, columns=["kind", "errors", "share", "interval", "paper_share"]), pd.concat(examples)[
+        shown
+    ]
+
+
 def category_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
     """Table 10, in the paper's categories and in ours."""
     records = []
@@ -125,7 +143,7 @@ def category_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
 
 
 def error_rates(
-    models: dict[str, Inflector], rows: pd.DataFrame, paper: dict[str, tuple[float, float]]
+    models: Mapping[str, Inflector], rows: pd.DataFrame, paper: dict[str, tuple[float, float]]
 ) -> pd.DataFrame:
     """Tables 11 and 12: single models' error rates in each `group` of rows."""
     wrong = {
@@ -189,11 +207,16 @@ def aspect_table(verbs: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
     lemmas = verbs[verbs["lemma"].isin(seen)].drop_duplicates("lemma")
     counts = pd.crosstab(lemmas["aspect"], lemmas["conjugation"])
     shares = {f"e_in_{aspect}_share": row["e"] / row.sum() for aspect, row in counts.iterrows()}
+    e_verbs, sizes = counts["e"].to_numpy(), counts.sum(axis=1).to_numpy()
+    rates = e_verbs / sizes
+    gap, reach = rates[0] - rates[1], stats.norm.ppf(0.975) * (rates * (1 - rates) / sizes).sum() ** 0.5
     return pd.DataFrame(
         [
             {
                 "lemmas": len(lemmas),
                 **shares,
+                "difference": gap,
+                "interval": [gap - reach, gap + reach],
                 "p_value": stats.fisher_exact(counts).pvalue,
                 "paper": "no correlation",
             }

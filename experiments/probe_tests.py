@@ -1,10 +1,12 @@
 """`probe` and `intervene`."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import TypeVar, Unpack
 
+import numpy as np
 import pandas as pd
 
 from morpholens.dataset_scripts.corpus import Corpus, Data
@@ -12,11 +14,12 @@ from morpholens.dataset_scripts.files import check_out
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.reading import Reading
 from morpholens.error_analysis.classes import ClassScheme, in_cell
+from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.results import Tables, deliver, is_page
-from morpholens.experiments.systems import data_for, scheme_for
 from morpholens.modeling.inflector import make_queries
-from morpholens.modeling.loading import Model, load, source_of
+from morpholens.modeling.loading import Model, load
 from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.modeling.training.teams import forkable_cores, run_forked
 from morpholens.probes.activations import neural
 from morpholens.probes.behaviour import most_varied_cell
 from morpholens.probes.interventions import ALPHAS, Intervention, best_alpha
@@ -27,6 +30,8 @@ from morpholens.probes.probing import Probing
 logger = logging.getLogger(__name__)
 
 MAP_WORDS = 100
+MAX_WORKERS = 4  # Each needs up to 1.5 GB.
+Result = TypeVar("Result")
 
 
 def probe(
@@ -79,10 +84,22 @@ def probe_rows(
     return ProbeRows.of(train, validation, scheme, label, per_class)
 
 
-def _members(inflector: NeuralInflector, doing: str) -> Iterator[NeuralInflector]:
-    for index, seed in enumerate(inflector.seeds):
-        logger.info("%s seed %d.", doing, seed)
-        yield inflector.member(index)
+def per_seed(inflector: NeuralInflector, doing: str, analyse: Callable[[NeuralInflector], Result]) -> list[Result]:
+    """Analyse each seed on its own. On a CPU, a core for each is twice as fast as all cores for one after another."""
+
+    def run(indices: Sequence[int]) -> list[Result]:
+        results = []
+        for index in indices:
+            logger.info("%s seed %d.", doing, inflector.seeds[index])
+            results.append(analyse(inflector.member(index)))
+        return results
+
+    seeds = len(inflector.seeds)
+    workers = min(seeds, forkable_cores(), MAX_WORKERS) if inflector.device.type == "cpu" else 1
+    if workers == 1:
+        return run(range(seeds))
+    shares = np.array_split(np.arange(seeds), workers)
+    return [result for own in run_forked([partial(run, share.tolist()) for share in shares]) for result in own]
 
 
 def probe_tables(
@@ -92,31 +109,28 @@ def probe_tables(
     map_words: int,
     word: tuple[str, str] | None = None,
 ) -> Tables:
-    kept = {epoch: neural(source_of(inflector).at_epoch(epoch)) for epoch in over_epochs}
-    records, extras = [], dict[str, list[pd.DataFrame]]()
-    for index, member in enumerate(_members(inflector, "Probing")):
+    kept = {epoch: neural(load(inflector, epoch=epoch)) for epoch in over_epochs}
+
+    def analyse(member: NeuralInflector) -> Tables:
         probing, seed, last = Probing(Labelled(member, rows)), member.seeds[0], member.epochs[0]
-        found = [
-            *probing.state_records(),
-            *probing.component_records(),
-            *probing.sparse_records(),
-            *probing.baseline_records(),
-        ]
-        records += [{"seed": seed, "epoch": last} | record for record in found]
-        if map_words:
-            extras.setdefault("maps", []).append(probing.maps(map_words).assign(seed=seed))
-        if word:
-            extras.setdefault("word", []).append(probing.read_word(*word).assign(seed=seed))
-        del probing
+        kinds = probing.state_records, probing.component_records, probing.sparse_records, probing.baseline_records
+        records = [{"seed": seed, "epoch": last} | record for kind in kinds for record in kind()]
+        tables = {"maps": probing.maps(map_words).assign(seed=seed)} if map_words else {}
+        tables |= {"word": probing.read_word(*word).assign(seed=seed)} if word else {}
+        del probing, kinds
         for epoch in sorted(set(kept) - {last}):
             try:
-                earlier = Probing(Labelled(kept[epoch].member(index), rows), [-1])
+                earlier = Probing(Labelled(kept[epoch].member(inflector.seeds.index(seed)), rows), [-1])
                 records += [{"seed": seed, "epoch": epoch} | record for record in earlier.state_records()]
             except TooFewRows as error:
                 logger.info("No probes for epoch %d: %s.", epoch, error)
-    return {"rows": pd.DataFrame(records)} | {
-        name: pd.concat(parts, ignore_index=True) for name, parts in extras.items()
-    }
+        return {"rows": pd.DataFrame(records)} | tables
+
+    return _stacked(per_seed(inflector, "Probing", analyse))
+
+
+def _stacked(by_seed: Sequence[Tables]) -> Tables:
+    return {name: pd.concat([own[name] for own in by_seed], ignore_index=True) for name in by_seed[0]}
 
 
 def intervene(
@@ -153,10 +167,9 @@ def intervene(
             make_queries(inflector.description, [word], features),
             [*ALPHAS, 12, 20] if alpha is None else [alpha],
         )
-        steered = [
-            {"seed": m.seeds[0]} | Intervention(m, rows).steer(query, to, alphas)
-            for m in _members(inflector, "Steering")
-        ]
+        steered = per_seed(
+            inflector, "Steering", lambda m: {"seed": m.seeds[0]} | Intervention(m, rows).steer(query, to, alphas)
+        )
         return deliver({"rows": pd.DataFrame(steered)}, out)
     tables = intervention_tables(inflector, corpus, rows, alpha)
     if page:
@@ -169,14 +182,15 @@ def intervene(
 def intervention_tables(
     inflector: NeuralInflector, corpus: Corpus, rows: ProbeRows, alpha: float | None = None
 ) -> Tables:
-    test, gold, outcomes, sweeps = corpus.split("test"), corpus.split("all"), [], []
+    test, gold = corpus.split("test"), corpus.split("all")
     test = test[test["features"].isin(rows.train["features"].unique())]
-    for member in _members(inflector, "Intervening on"):
-        intervention, place = Intervention(member, rows), {"seed": member.seeds[0], "epoch": member.epochs[0]}
+
+    def analyse(member: NeuralInflector) -> Tables:
+        intervention, tables = Intervention(member, rows), {}
         if alpha is None:
-            sweeps.append(intervention.outcomes(intervention.eligible(rows.held_out, gold), ALPHAS, 1).assign(**place))
-        chosen = best_alpha(sweeps[-1]) if alpha is None else alpha
-        outcomes.append(intervention.outcomes(intervention.eligible(test, gold), [chosen], REPEATS).assign(**place))
-    return {"rows": pd.concat(outcomes, ignore_index=True)} | (
-        {"sweep": pd.concat(sweeps, ignore_index=True)} if sweeps else {}
-    )
+            tables["sweep"] = intervention.outcomes(intervention.eligible(rows.held_out, gold), ALPHAS, 1)
+        chosen = best_alpha(tables["sweep"]) if alpha is None else alpha
+        tables["rows"] = intervention.outcomes(intervention.eligible(test, gold), [chosen], REPEATS)
+        return {name: table.assign(seed=member.seeds[0], epoch=member.epochs[0]) for name, table in tables.items()}
+
+    return _stacked(per_seed(inflector, "Intervening on", analyse))

@@ -25,7 +25,7 @@ def deliver(
     if out is not None and is_page(out):
         if section is None:
             raise InputError("this result has no page; save it as .tsv or .xlsx")
-        write_report(Path(out).expanduser(), "morpholens", [section()])
+        write_report(Path(out).expanduser(), "morpholens", [section().rendered()])
     elif out is not None:
         write_table(rows, Path(out).expanduser())
     others = {name: value for name, value in results.items() if name != "rows"}

@@ -1,7 +1,9 @@
 """`train`: from data to a run folder with its cards."""
 
+import logging
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,16 +12,20 @@ import pandas as pd
 from morpholens.cards.model_card import write_model_card
 from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
 from morpholens.dataset_scripts.files import read_json
+from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.reading import Reading
 from morpholens.dataset_scripts.tables import write_table
 from morpholens.error_analysis.calibration import calibration_error
-from morpholens.error_analysis.classes import choose_scheme
+from morpholens.error_analysis.classes import ClassScheme, choose_scheme
 from morpholens.error_analysis.metrics import class_f1, summarise
-from morpholens.experiments.systems import Predictions, predict, predictions_of, reliability_of
+from morpholens.experiments.predictions import Predictions, predict, reliability_of
+from morpholens.experiments.systems import predictions_of
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import load
-from morpholens.modeling.run_folder import OUT_OF_FOLD, RUN, SPLIT, RunFolder
+from morpholens.modeling.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder
 from morpholens.modeling.training.run import Settings, train_run
+
+logger = logging.getLogger(__name__)
 
 BySplit = dict[str, Predictions]
 
@@ -63,6 +69,20 @@ def train(
     save_split(out, corpus)
     inflector = load(out, vectors=settings.vectors)
     return summary | write_cards(out, inflector, corpus, held_out_predictions(inflector, corpus))
+
+
+def trained(corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, *, replace: bool) -> Inflector:
+    """The model in `out`, once its training has ended. One with other settings is refused, or with `replace` redone."""
+    logger.info("Training %s.", out.name)
+    run = partial(train_run, corpus, scheme, settings, out, started=time.perf_counter())
+    try:
+        run(resume=True, overwrite=False)
+    except OtherSettings:
+        if not replace:
+            raise InputError(f"{out} was trained with other settings; pass --overwrite, or another --out") from None
+        run(resume=False, overwrite=True)
+    save_split(out, corpus)
+    return load(out, vectors=settings.vectors)
 
 
 def save_split(out: Path, corpus: Corpus) -> None:

@@ -31,13 +31,17 @@ def save_checkpoint(
     config.update(facts | {"architectures": [model_class.__name__], "dtype": "float32"})
     scratch = folder / ".partial"
     scratch.mkdir(parents=True, exist_ok=True)
-    (scratch / WEIGHTS).write_bytes(save(weights, {"format": "pt"}))
-    config.save_pretrained(scratch)
-    model_class.default_generation(config).save_pretrained(scratch)
-    InflectionTokenizer.of_model(config.description).save_pretrained(scratch)
-    for file in sorted(scratch.iterdir(), key=lambda file: file.name == "config.json"):
-        file.replace(folder / file.name)
-    shutil.rmtree(scratch)
+    tokenizer = InflectionTokenizer.of_model(config.description)
+    try:
+        (scratch / WEIGHTS).write_bytes(save(weights, {"format": "pt"}))
+        for part in (config, model_class.default_generation(config), tokenizer):
+            part.save_pretrained(scratch)
+        for file in sorted(scratch.iterdir(), key=lambda file: file.name == "config.json"):
+            file.replace(folder / file.name)
+    except Exception as error:  # The tokenizer reports a full disk as a bare Exception.
+        raise OSError(f"could not write the checkpoint in {folder}: {error}") from error
+    finally:
+        shutil.rmtree(scratch)
 
 
 def read_weights(folder: Path, shapes: dict[str, torch.Size], tokens: int) -> dict[str, Tensor]:

@@ -104,7 +104,10 @@ def load(model: Model, *, epoch: int | None = None, vectors: str | None = None) 
     `epoch` picks one that `keep_epochs` saved. `vectors` is the path of the vector file it was trained with.
     """
     if isinstance(model, Inflector):
-        return model if epoch is None else source_of(model).at_epoch(epoch)
+        if epoch is None:
+            return model
+        kept = source_of(model).at_epoch(epoch)
+        return kept if model.repairs else kept.raw()
     folders = seed_folders(locate(model, None if epoch is None else f"epoch-{epoch}/*"))
     chosen = folders if epoch is None else [folder / f"epoch-{epoch}" for folder in folders]
     if epoch is not None and not all((folder / "config.json").exists() for folder in chosen):

@@ -23,6 +23,10 @@ SUBFOLDER = re.compile(r"(seed|epoch|fold)-\d+")
 SPLIT, OUT_OF_FOLD = "split.tsv", "out-of-fold.tsv"  # They quote the data, and are never uploaded.
 
 
+class OtherSettings(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """One seed's checkpoint is the folder itself, and several are its `seed-K`. run.json is written last.
@@ -65,7 +69,7 @@ class RunFolder:
         try:
             earlier = next((p for p in (self.path / RUN, self.state / RUN) if p.exists()), None)
             if resume and earlier:
-                _check_same(self.path, read_json(earlier)["settings"], settings)
+                check_same(self.path, read_json(earlier)["settings"], settings, "--resume needs the same command")
             else:
                 self._clear()
             write_json(self.state / RUN, {"settings": settings})
@@ -108,12 +112,12 @@ def check_target(path: Path, *, resume: bool, overwrite: bool) -> None:
         raise InputError(f"{path} is not empty; pass {'--resume to go on, or ' * is_run}--overwrite to replace it")
 
 
-def _check_same(path: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+def check_same(path: Path, before: dict[str, Any], now: dict[str, Any], advice: str) -> None:
     for name, value in now.items():
         old = before.get(name)
         if old != value:
-            detail = "" if isinstance(value, dict) else f" ({old} then, {value} now)"
-            raise InputError(f"{path} was started with other {name}{detail}; --resume needs the same command")
+            detail = "" if isinstance(value, dict) or name == "model" else f" ({old} then, {value} now)"
+            raise OtherSettings(f"{path} was started with other {name}{detail}; {advice}")
 
 
 def _subfolders(path: Path) -> Iterator[Path]:

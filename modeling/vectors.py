@@ -65,7 +65,7 @@ def reopen_vectors(record: Mapping[str, Any], source: str | None = None) -> Lemm
     if record["kind"] == "hub":
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", record["name"]):
             raise InputError(f"the checkpoint's vectors, {record['name']!r}, are not a Hub id")
-        logger.info("The model's lemma vectors come from %s on the Hub.", record["name"])
+        logger.warning("The model's lemma vectors come from %s on the Hub.", record["name"])
         return _encoder_vectors(record["name"], record["revision"])
     if record["kind"] == "navec":
         path = _navec_path()
@@ -84,6 +84,13 @@ def _navec_path() -> Path:
         return Path(str(importlib.metadata.distribution("natasha").locate_file(NAVEC_FILE)))
     except importlib.metadata.PackageNotFoundError:
         raise InputError("navec's vectors are not installed; install the extra morpholens[russian]") from None
+
+
+def navec_words() -> list[str]:
+    """Its Russian vocabulary, from the commonest word."""
+    words, table = _read_navec(_navec_path())
+    counts = dict(zip(table.vocab.words, table.vocab.counts, strict=True))
+    return sorted(words, key=lambda word: -counts[word])
 
 
 def _checksum(path: Path) -> str:

@@ -41,7 +41,9 @@ class Relative(NamedTuple):
     votes: int = 0  # How many of them take this rule, on a logarithmic scale.
     share: int = 0  # Their share, in tenths.
     broad_share: int = 0  # The same for the longest ending that has BROAD_EVIDENCE words.
-    distance: int = 0  # Tags by which its cell differs or, for a proposal, how much longer the best ending is.
+    distance: int = (
+        0  # Tags by which its cell differs; a proposal's lag behind the best ending; 1 if ITSELF has rivals.
+    )
 
 
 FACTS = len(Relative._fields) - 2
@@ -108,12 +110,15 @@ class WordMemory:
         self.cell_of, self.rule_of = lru_cache(1 << 14)(self._cell_of), lru_cache(1 << 17)(anchored_rule)
         self.tally = lru_cache(1 << 15)(self._tally)
         self.paradigms: dict[str, dict[int, str]] = defaultdict(dict)
+        self.with_variants: set[tuple[str, int]] = set()
         self.cells: dict[int, list[str]] = defaultdict(list)
         for (source, form), _ in Counter(zip(texts[::2], texts[1::2], strict=False)).most_common():
             lemma, cell = self.parse(source)
             if cell not in self.paradigms[lemma[::-1]]:  # Of variants, the commonest or else the first is kept.
                 self.paradigms[lemma[::-1]][cell] = form
                 self.cells[cell].append(lemma[::-1])
+            else:
+                self.with_variants.add((lemma, cell))
         self.lemmas = sorted(self.paradigms)
         for words in self.cells.values():
             words.sort()
@@ -139,7 +144,8 @@ class WordMemory:
 
     def relatives(self, lemma: str, cell: int) -> list[Relative]:
         paradigm = self.paradigms.get(lemma[::-1], {})
-        slots = [Relative(paradigm.get(cell, ""), cell, int(cell in paradigm)), *[NOTHING] * (len(KINDS) - 1)]
+        itself = Relative(paradigm.get(cell, ""), cell, cell in paradigm, distance=(lemma, cell) in self.with_variants)
+        slots = [itself, *[NOTHING] * (len(KINDS) - 1)]
         own = [
             Relative(paradigm[other], other, distance=(other ^ cell).bit_count())
             for other in _nearest(paradigm, cell, KINDS.count(OWN))

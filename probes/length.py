@@ -9,7 +9,7 @@ from morpholens.dataset_scripts.corpus import ROW
 from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis.classes import OTHER, ClassScheme
 from morpholens.error_analysis.edits import edit_rule, kept_blocks
-from morpholens.error_analysis.significance import percentiles, resampled_sums, seed_weights
+from morpholens.error_analysis.significance import percentiles, resampled_sums, seed_weights, share_interval
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.spelling import lower
 from morpholens.probes.behaviour import predict_classes, sample_by, with_gold_class
@@ -97,6 +97,7 @@ def length_effects(table: pd.DataFrame) -> pd.DataFrame:
                 "class": name,
                 "added": added,
                 "ending_share": part["ending"].mean(),
+                "ending_interval": list(share_interval(part["item"].unique(), _by_seed(part, "ending"))),
                 "strict_share": part["kept"].mean(),
             }
             record |= {
@@ -113,6 +114,10 @@ def length_effects(table: pd.DataFrame) -> pd.DataFrame:
                 }
             records.append(record)
     return pd.DataFrame(records).sort_values("class", kind="stable", ignore_index=True)
+
+
+def _by_seed(part: pd.DataFrame, column: str) -> np.ndarray:
+    return part.pivot(index="item", columns="seed", values=column).to_numpy()
 
 
 def _resampled_change(part: pd.DataFrame) -> np.ndarray:

@@ -87,7 +87,8 @@ def trained(toy_file, tmp_path_factory):
         key = (architecture, *sorted(options.items()))
         if key not in runs:
             out = tmp_path_factory.mktemp("run")
-            morpholens.train(toy_file, out, architecture=architecture, language="de", **{"epochs": 12} | options)
+            defaults = {"epochs": 2 if architecture == "transducer" else 12}
+            morpholens.train(toy_file, out, architecture=architecture, language="de", **defaults | options)
             runs[key] = out
         return runs[key]
 

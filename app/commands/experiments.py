@@ -118,17 +118,17 @@ def intervene(
 
 
 def reproduce(
-    paper: Annotated[str, Argument(metavar="PAPER", help="king2020.")],
+    paper: Annotated[str, Argument(metavar="PAPER", help="dankers2021 or king2020.")],
     out: Annotated[Path | None, Option(help="By default, runs/PAPER.")] = None,
     seeds: o.Seeds = 5,
-    recipe: o.Recipe = "fast",
+    recipe: Annotated[str | None, Option(help="fast or paper. By default, paper for Dankers' LSTM, else fast.")] = None,
     epochs: o.Epochs = None,
-    vectors: Annotated[str, Option(help="navec, a file, or an encoder's Hub id.")] = "navec",
+    vectors: Annotated[str, Option(help="For king2020: navec, a file, or an encoder's Hub id.")] = "navec",
     stemmed_vectors: Annotated[str | None, Option(help="A file of vectors trained on a stemmed corpus.")] = None,
     treebank: Annotated[list[Path] | None, Option(help="A Russian CoNLL-U file. By default, UD_Russian-GSD.")] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Run a paper's experiments, and print our figures beside the paper's."""
+    """Run a paper's experiments, and print our figures beside the paper's, with verdicts."""
     for title, table in morpholens.reproduce(**o.passed(locals(), "treebank"), treebank=treebank or ()).items():
         print_table(table, title)
 

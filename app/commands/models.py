@@ -18,16 +18,18 @@ FURTHER_ACCURACIES = {"any_variant_accuracy": "with any variant", "token_accurac
 def study(
     data: o.Data,
     out: Annotated[Path | None, Option(help="The study's folder. By default, runs/study-DATA.")] = None,
-    model: Annotated[str | None, Option(help="Study this model, and train none.")] = None,
+    model: Annotated[str | None, Option(help="Study this model, and train no network.")] = None,
+    full: Annotated[bool, Option("--full", help="Use all rows, and not a sample of 20,000.")] = False,
     recipe: o.Recipe = "fast",
     seeds: o.Seeds = 1,
     epochs: o.Epochs = None,
+    vectors: Annotated[str | None, Option(help="Lemma vectors, for the transducer or for --model.")] = None,
     classes: o.Classes = None,
     resume: o.Resume = False,
     overwrite: o.Overwrite = False,
     **reading: Any,
 ) -> None:
-    """Train a model, analyse it and write report.html."""
+    """Train the LSTM, the transducer and the rule learners, analyse them and write report.html."""
     print(morpholens.study(**o.passed(locals())))
 
 

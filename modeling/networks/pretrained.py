@@ -36,6 +36,7 @@ class EncoderOutput(ModelOutput):
     context: Tensor | None = None
     relatives: Tensor | None = None
     forms: Tensor | None = None
+    is_recorded: Tensor | None = None
 
 
 @dataclass

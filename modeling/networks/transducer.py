@@ -20,6 +20,7 @@ from morpholens.modeling.word_memory import FACT_RANGE, FACTS, ITSELF, KINDS, OW
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.
 TAG_SCALE, PLACE_SCALE = 0.4, 0.3  # These tables start from N(0, 1), and several rows are added.
+DOUBT = 0.001
 MAX_CELLS = 30_000  # With more pairs of a step and a position, inference goes step by step, to stay in the cache.
 
 
@@ -94,6 +95,7 @@ class TransducerNetwork(RecurrentNetwork):
             "context": torch.cat([cell, gist], -1),
             "relatives": self.apply("voter", relatives),
             "forms": recall.forms * present[..., None],
+            "is_recorded": present[..., 0] & (recall.facts[:, :, 0, -1] == 0),
         }
         return Encoding((h.tanh(), c.contiguous()), memory)
 
@@ -189,6 +191,8 @@ class TransducerNetwork(RecurrentNetwork):
         logits = scores.scatter_add(-1, symbol, votes.to(scores.dtype))
         if not self.dropout:
             logits = logits * self.weights["sharpness"].exp()[:, None, None]
+            is_recorded = memory["is_recorded"].repeat_interleave(h.shape[1] // words, 1)[:, None]
+            logits = _as_recorded(logits, symbol[..., :1], is_recorded & (in_forms[..., 0, :].amax(-1) > LEVELS[-1]))
         return logits, (h, c, *Progress(in_lemma[:, -1], age[:, -1], in_forms[:, -1], *lattice))
 
     def vote(self, forms: Tensor, in_forms: Tensor, queries: Tensor, relatives: Tensor) -> tuple[Tensor, Tensor]:
@@ -200,6 +204,12 @@ class TransducerNetwork(RecurrentNetwork):
         hidden = (hidden + lookup(self.weights["next_symbol.weight"], symbol)).unflatten(2, queries.shape[2:4])
         hidden = (hidden + queries[..., None, :] + relatives[:, None, :, None]).relu_()
         return symbol, self.apply("vote", hidden).flatten(2, 3)[..., 0] * (symbol != PAD)
+
+
+def _as_recorded(logits: Tensor, symbol: Tensor, on_track: Tensor) -> Tensor:
+    """Where training had one form for this very lemma and cell, its next symbol is all but certain."""
+    mixed = (DOUBT * logits.softmax(-1)).scatter_add(-1, symbol, logits.new_full(symbol.shape, 1 - DOUBT))
+    return torch.where(on_track[..., None], (mixed + 1e-30).log(), logits)
 
 
 def _reorder(x: Tensor, steps: Tensor) -> Tensor:

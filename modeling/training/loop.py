@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from morpholens.dataset_scripts.files import atomic_path, write_json
+from morpholens.dataset_scripts.files import write_bytes, write_json
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.modeling.checkpoints import save_checkpoint
 from morpholens.modeling.networks.configuration import InflectionConfig
@@ -208,8 +208,7 @@ class StackTrainer:
 
     def save_state(self) -> None:
         tensors = self.learner.state() | {"chosen": self.chosen}
-        with atomic_path(self.state_path) as scratch:
-            scratch.write_bytes(save(tensors, {"progress": json.dumps(asdict(self.progress))}))
+        write_bytes(self.state_path, save(tensors, {"progress": json.dumps(asdict(self.progress))}))
 
     def load_state(self) -> None:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 from morpholens.dataset_scripts.mistakes import InputError
 
 FAST_STEPS = {"lstm": 3500, "bilstm-attention": 3500, "med": 4200, "transducer": 3000}
-FEW_ROWS = 2500
+FEW_ROWS, FEW_CELLS = 2500, 10
 VECTOR_NOISE = {"vector_dropout": 0.3, "vector_hiding": 0.1}
 
 
@@ -75,13 +75,19 @@ def _fast(architecture: str, rows: int, vectors: bool) -> Recipe:
     )
 
 
-def _transducer(rows: int, vectors: bool) -> Recipe:
-    """Few rows get a smaller network, synthetic stems, more weight decay and less trust in the memory."""
+def _transducer(rows: int, cells: int, vectors: bool) -> Recipe:
+    """Few rows get a smaller network, synthetic stems, more weight decay and less trust in the memory.
+
+    Few cells are learnt in half the steps.
+    """
     config: dict[str, Any] = dict(VECTOR_NOISE) if vectors else {}
     if rows >= FEW_ROWS:
-        epochs = min(30, max(3, round(FAST_STEPS["transducer"] * 64 / rows)))
-        config |= {"dropout": 0.1 if epochs <= 6 else 0.15}
-        return Recipe("fast", epochs, 64, "adamw", 1.2e-2, 5, config, weight_decay=0.2, warm_up=0.1)
+        steps = FAST_STEPS["transducer"] // (2 if cells <= FEW_CELLS else 1)
+        epochs = min(30, max(4 if rows < 80_000 else 3, round(steps * 64 / rows)))
+        if epochs <= 6:
+            config |= {"dropout": 0.1, "symbol_hiding": 0.02, "memory_hiding": 0.1}
+            return Recipe("fast", epochs, 64, "adamw", 6e-3, 5, config, weight_decay=0.1, warm_up=0.1)
+        return Recipe("fast", epochs, 64, "adamw", 1.2e-2, 5, config | {"dropout": 0.15}, weight_decay=0.2, warm_up=0.1)
     tiny = rows < 500
     config |= {"embedding_size": 48, "hidden_size": 96, "joint_size": 64, "relative_size": 24}
     config |= {"dropout": 0.3 if tiny else 0.2, "memory_hiding": 0.8 if tiny else 0.4}
@@ -93,9 +99,9 @@ def _transducer(rows: int, vectors: bool) -> Recipe:
 
 
 def choose_recipe(
-    architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False
+    architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False, cells: int = 1
 ) -> Recipe:
-    """The recipe for a training set of so many rows."""
+    """The recipe for a training set of so many rows and cells."""
     recipes = {"fast": _fast, "paper": _paper}
     if name not in recipes:
         raise InputError(f"--recipe {name!r} is not one of {', '.join(recipes)}")
@@ -103,5 +109,9 @@ def choose_recipe(
         raise InputError(f"--epochs {epochs} must be at least 1")
     if architecture == "transducer" and name == "paper":
         raise InputError("the transducer has no paper recipe; pass --architecture lstm, bilstm-attention or med")
-    recipe = _transducer(rows, vectors) if architecture == "transducer" else recipes[name](architecture, rows, vectors)
+    recipe = (
+        _transducer(rows, cells, vectors)
+        if architecture == "transducer"
+        else recipes[name](architecture, rows, vectors)
+    )
     return replace(recipe, epochs=epochs or recipe.epochs)

@@ -78,16 +78,12 @@ def train_run(
     """Train into `out`, and say whether this is the main process. `started` is when the data began to load."""
     accelerator, folder = start_accelerator(), settings.folder(out)
     parts = [corpus] if settings.folds is None else corpus.folds(settings.folds)
-    record = asdict(settings) | {"data": corpus.checksum, "language": corpus.language, "classes": scheme.to_json()}
-    record |= {
-        "reading options": corpus.options,
-        "segments": corpus.segmenter.notation | {"name": corpus.segmenter.name},
-    }
+    record = asdict(settings) | {"data": corpus.fingerprint, "classes": scheme.to_json()}
     vectors, recipe = open_vectors(settings.vectors) if settings.vectors else None, None
     if settings.architecture in MODELS:
         recipe = _recipe(settings, parts[0])
         record |= {"epochs": recipe.epochs, "vectors": vectors and vectors.record, "recipe settings": asdict(recipe)}
-    learners = [] if recipe else [_rule_learner(part, scheme, settings) for part in parts]
+    learners = [] if recipe else [fit_rules(part, scheme, settings) for part in parts]
     main = accelerator.is_main_process
     with folder.claimed(record, resume=resume, overwrite=overwrite) if main else nullcontext():
         accelerator.wait_for_everyone()
@@ -108,7 +104,7 @@ def train_run(
     return main
 
 
-def _rule_learner(corpus: Corpus, scheme: ClassScheme, settings: Settings) -> RuleLearner:
+def fit_rules(corpus: Corpus, scheme: ClassScheme, settings: Settings) -> RuleLearner:
     learner = RULE_LEARNERS[settings.architecture]
     options = learner.options | (settings.config or {})
     recipe = {"name": settings.architecture, **options}
@@ -119,7 +115,14 @@ def _rule_learner(corpus: Corpus, scheme: ClassScheme, settings: Settings) -> Ru
 
 def _recipe(settings: Settings, corpus: Corpus) -> Recipe:
     name, rows = settings.architecture, corpus.examples
-    recipe = choose_recipe(name, settings.recipe, len(rows), epochs=settings.epochs, vectors=bool(settings.vectors))
+    recipe = choose_recipe(
+        name,
+        settings.recipe,
+        len(rows),
+        epochs=settings.epochs,
+        vectors=bool(settings.vectors),
+        cells=rows["features"].nunique(),
+    )
     config = dict(recipe.config)
     if name == "transducer":  # It should expect to know other forms of a lemma about as often as it will.
         held_out = corpus.splits["validation" if len(corpus.splits["validation"]) else "test"]["lemma"]

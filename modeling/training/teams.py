@@ -102,7 +102,7 @@ def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
                     if isinstance(results[i], Exception):
                         raise results[i]
                 elif workers[i].sentinel in ready:
-                    raise OSError("a training process was killed, perhaps for lack of memory; go on with --resume")
+                    raise OSError("a process was killed, perhaps for lack of memory; training goes on with --resume")
     finally:
         for worker in filter(lambda worker: worker.pid, workers):
             worker.kill()
@@ -123,4 +123,4 @@ def _work(task: Callable[[], Any], pipe: Connection) -> None:
     except (InputError, OSError) as error:
         pipe.send(error)
     except Exception:
-        pipe.send(RuntimeError(f"a training process failed:\n{traceback.format_exc()}"))
+        pipe.send(RuntimeError(f"a process failed:\n{traceback.format_exc()}"))

@@ -85,7 +85,7 @@ def test_a_model_and_its_saved_predictions_evaluate_alike(trained, toy_file, cli
 
 
 def test_unseen_tags_in_a_public_test_split_are_counted(shared, cli, tmp_path):
-    morpholens.train("conll2017/russian-low", tmp_path, epochs=3)
+    morpholens.train("conll2017/russian-low", tmp_path, epochs=1)
     result = cli("evaluate", tmp_path, "--json").json
     assert (result["total"], result["rows_with_unseen_tags"]) == (1000, 20)
 
@@ -95,7 +95,7 @@ def test_unseen_tags_in_a_public_test_split_are_counted(shared, cli, tmp_path):
     [
         ("data show short-row.tsv", "short-row.tsv, line 3"),
         ("data show data/absent.tsv", "no such file"),
-        ("data show nouns.tsv --language xx", "de, ru"),
+        ("data show nouns.tsv --language xx", "de, en, ru"),
         ("data show nouns.tsv --cell PL", "matches no row"),
         ("train nouns.tsv", "--out"),
         ("train nouns.tsv --out OUT --seeds 0", "--seeds 0"),

@@ -19,6 +19,7 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_python_examples_run(page, trained, tmp_path, monkeypatch):
     shutil.copytree(trained(), tmp_path / "runs/lstm")
+    shutil.copytree(trained("transducer"), tmp_path / "runs/model")
     monkeypatch.chdir(tmp_path)
     for block in blocks(page, "python"):
         exec(block, {})

@@ -33,7 +33,7 @@ def test_the_error_table_filters_and_keeps_text_as_text(visit, inputs, tmp_path)
     rows.loc[2, ["features", "prediction"]] = HOSTILE, "null"
     morpholens.errors(rows, out=tmp_path / "errors.html")
     page = visit(tmp_path / "errors.html")
-    shown = page.locator("#error-browser tbody tr:visible td:first-child")
+    shown = page.locator(".error-browser tbody tr:visible td:first-child")
     assert shown.all_inner_texts() == rows["lemma"].tolist()
     assert page.locator("b, img").count() == 0
     page.fill("input", "<B>tag")
@@ -53,21 +53,19 @@ def test_a_study_has_every_section_that_applies(visit, tmp_path, cli):
     assert "--overwrite" in cli(*study, status=2).err
     page = visit(tmp_path / "study/report.html")
     sections = [section.get_attribute("id") for section in page.locator("section").all()]
-    assert sections == [
-        "data",
-        "accuracy",
-        "baselines",
-        "learning",
-        "classes-over-training",
-        "errors",
-        "wug",
-        "enforced",
-        "probes",
-        "interventions",
-    ]
+    expected = "findings systems data accuracy learning classes-over-training reliance enforced errors wug probes"
+    assert sections == [*expected.split(), "interventions"]
     accuracy = morpholens.evaluate(tmp_path / "study/lstm", tmp_path / "rows.csv")["accuracy"][0]
-    assert f"{accuracy:.1%}" in page.inner_text("#accuracy p")
-    assert all(page.locator(f"#{section} svg").count() for section in sections)
+    assert f"lstm\t{accuracy:.1%}" in page.inner_text("#systems table")
+    assert "gets most test forms right" in page.inner_text("#findings li")
+    assert all(page.locator(f"#{section} svg").count() for section in sections[1:])
+    files = [tmp_path / "study" / link.get_attribute("href") for link in page.locator("figcaption a").all()]
+    assert len(files) == 2 * page.locator("figure").count()
+    starts = {".pdf": b"%PDF", ".png": b"\x89PNG", ".tex": b"\\begin", ".tsv": b""}
+    assert all(file.read_bytes().startswith(starts[file.suffix]) for file in files)
+    for browser in page.locator(".error-browser").all():
+        browser.locator("input").fill("no such word")
+        assert browser.locator("output").inner_text().startswith("0 of")
     assert page.locator("#probes [aria-roledescription=circle] title").first.text_content() in set(rows["lemma"])
 
 
@@ -77,3 +75,13 @@ def test_a_study_of_ten_rows_says_what_it_skipped(tmp_path, cli, features):
     rows.to_csv(tmp_path / "ten.csv", index=False)
     assert "Skipped probes" in cli("study", tmp_path / "ten.csv", "--epochs", 3, "--out", tmp_path / "study").err
     assert 'id="accuracy"' in (tmp_path / "study/report.html").read_text(encoding="utf-8")
+
+
+def test_a_study_keeps_awkward_text_as_text(visit, inputs, tmp_path):
+    rows = read_rows(inputs / "awkward.tsv")
+    rows = pd.concat([rows, rows.assign(features=HOSTILE, form=rows["form"] + "<i>")])
+    test = rows.assign(form=rows["form"] + "</script>ب日ж")
+    page = visit(morpholens.study({"train": rows, "validation": rows, "test": test}, tmp_path, epochs=1))
+    assert page.locator("b, i, img").count() == 0
+    shown = page.locator(".error-browser").first.locator("tbody td:first-child").all_inner_texts()
+    assert shown == rows["lemma"].tolist()

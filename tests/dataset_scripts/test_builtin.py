@@ -1,4 +1,5 @@
 import functools
+import socket
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -68,3 +69,25 @@ def test_downloads_are_checked_and_cached(tmp_path, monkeypatch):
     assert len(load_corpus("unimorph/xyz").split("all")) == 10
     with pytest.raises(InputError, match="unimorph/ISO"):
         load_corpus("unimorph/../x")
+
+
+def test_a_cut_off_download_and_no_network_leave_nothing_in_the_cache(tmp_path, monkeypatch):
+    class CutOff(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "1000")
+            self.end_headers()
+            self.wfile.write(b"w\tws\tN;PL\n")
+
+    monkeypatch.delenv("MORPHOLENS_MIRROR")
+    monkeypatch.setenv("MORPHOLENS_CACHE", str(tmp_path))
+    with ThreadingHTTPServer(("127.0.0.1", 0), CutOff) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(builtin, "HOST", f"http://127.0.0.1:{server.server_port}")
+        with pytest.raises(InputError, match="could not download"):
+            load_corpus("unimorph/xyz")
+        server.shutdown()
+        server.socket.shutdown(socket.SHUT_RDWR)  # The port stays ours, and refuses.
+        with pytest.raises(InputError, match="ConnectionError"):
+            load_corpus("unimorph/xyz")
+    assert not [file for file in tmp_path.rglob("*") if file.is_file()]

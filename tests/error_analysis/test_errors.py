@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import morpholens
+from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis.annotations import annotate
 from morpholens.error_analysis.categories import Categoriser
 from morpholens.error_analysis.edits import edit_rule
@@ -85,7 +86,9 @@ def analysis(*predictions):
     rows = pd.DataFrame(
         [(w, "PL", "ba" + w) for w in ("kelo", "pino", "dumo", "lato")], columns=["lemma", "features", "form"]
     )
-    return ErrorAnalysis.of(rows.assign(prediction=predictions), None, pd.DataFrame(TRAINING, columns=rows.columns))
+    return ErrorAnalysis.of(
+        rows.assign(prediction=predictions), None, pd.DataFrame(TRAINING, columns=rows.columns), Segmenter()
+    )
 
 
 def test_evidence_summaries_and_reductions():

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from morpholens import InputError
+from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis import METRIC
 from morpholens.error_analysis.classes import induce_scheme, language_scheme, read_scheme
 from morpholens.error_analysis.comparison import compare_outcomes
@@ -73,7 +74,7 @@ def test_classes_are_induced_within_a_cell():
         ("go", "went"),
     ]
     rows = [(a, "PST", b) for a, b in pairs] + [(a, "3SG", a + "s") for a, _ in pairs]
-    scheme = induce_scheme(pd.DataFrame(rows, columns=["lemma", "features", "form"]))
+    scheme = induce_scheme(pd.DataFrame(rows, columns=["lemma", "features", "form"]), Segmenter())
     found = scheme.classify(["spling"] * 4, ["splinged", "splang", "splings", "splings"], ["PST", "PST", "PST", "3SG"])
     assert found == ["~ed", "~i~ > ~a~", "other", "~s"]
 

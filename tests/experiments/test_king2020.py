@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.experiments import king2020
+from morpholens.experiments import king2020, reproduction
 from morpholens.experiments.russian_sets import dictionary_verbs, treebank_nouns
 
 
@@ -35,11 +35,22 @@ def test_nouns_get_timberlakes_classes_from_any_treebank(tmp_path):
 def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, monkeypatch):
     corpus = load_corpus(king2020.DATA)
     small = replace(corpus, splits={name: rows.sample(400, random_state=0) for name, rows in corpus.splits.items()})
-    monkeypatch.setattr(king2020, "load_corpus", lambda _: small)
+    for module in (king2020, reproduction):
+        monkeypatch.setattr(module, "load_corpus", lambda _: small)
     printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 3).out
-    for text in ("Tables 8 and 9", "88.9%", "Snowball", "Table 10", "Table 11", "Table 12", "animacy", "Footnote 9"):
+    for text in (
+        "Tables 8 and 9",
+        "88.9%",
+        "Table 6",
+        "Verdicts",
+        "Table 10",
+        "Table 11",
+        "Table 12",
+        "animacy",
+        "Footnote 9",
+    ):
         assert text in printed
-    header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers.tsv").read_text().splitlines())
+    header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers-1.tsv").read_text().splitlines())
     found = dict(zip(header, animacy, strict=True))
     assert float(found["accuracy"]) > float(found["majority_accuracy"]) + 0.1
     assert float(found["majority_accuracy"]) == pytest.approx(0.8, abs=0.05)

@@ -87,10 +87,11 @@ def test_the_pipeline_equals_inflect_and_saves_no_code(run, inflector, tmp_path)
 def test_seq2seq_trainer_trains_and_generates(run, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(run)
     model = AutoModelForSeq2SeqLM.from_pretrained(run, dropout=0.1)
-    rows = [tokenizer(lemma, cell, text_target=lemma + "mo") for lemma, cell in zip(LEMMAS, CELLS, strict=True)]
+    new = [("tata" + lemma, cell) for lemma, cell in zip(LEMMAS, CELLS, strict=True)]  # Known words keep their forms.
+    rows = [tokenizer(lemma, cell, text_target=lemma + "mo") for lemma, cell in new]
     arguments = Seq2SeqTrainingArguments(
         tmp_path,
-        max_steps=40,
+        max_steps=80,
         learning_rate=5e-3,
         predict_with_generate=True,
         report_to=[],
@@ -145,7 +146,7 @@ def plain_beam_search(model, source, width):
     vocabulary, live, done = model.config.vocabulary, [(0.0, [BOS])], []
     for step in range(model.config.max_form_length + 1):
         last = step == model.config.max_form_length
-        tokens = [EOS] if last else [t for t in range(len(vocabulary.tokens)) if t not in vocabulary.never_generated]
+        tokens = [EOS] if last else [t for t in range(len(vocabulary.tokens)) if t not in model.config.never_generated]
         grown = []
         for score, ids in live:
             scores = (
@@ -176,7 +177,7 @@ def test_the_search_equals_a_plain_beam_search_on_an_untrained_model(architectur
 
 def test_generate_finds_forms_much_longer_than_the_lemma(tmp_path):
     rows = pd.DataFrame([("a", "PL", "abcdefghijklmnopqrst")] * 40, columns=["lemma", "features", "form"])
-    morpholens.train({"train": rows, "validation": rows}, tmp_path, epochs=30)
+    morpholens.train({"train": rows, "validation": rows}, tmp_path, architecture="lstm", epochs=30)
     tokenizer = AutoTokenizer.from_pretrained(tmp_path)
     ids = AutoModelForSeq2SeqLM.from_pretrained(tmp_path).generate(**tokenizer(["a"], ["PL"], return_tensors="pt"))
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == ["abcdefghijklmnopqrst"]

@@ -17,7 +17,7 @@ def test_a_rule_learner_is_an_inflector_that_loads_from_the_hub(name, trained, h
     run, words = trained(name, epochs=None), toy_rows(80, seed=5)
     assert "training data" in cli("push", run, f"me/{name}").err
     assert "words of its training data" in (run / "README.md").read_text()
-    assert {file.suffix for file in run.iterdir()} == {".json", ".md"}
+    assert {file.suffix for file in run.iterdir() if file.name != "split.tsv"} == {".json", ".md"}
     model = morpholens.load(f"me/{name}")
     assert np.mean(model.inflect(words["lemma"], words["features"]) == words["form"]) > 0.9
     assert model.inflect(["Señor"], "das") == ["Señors"]

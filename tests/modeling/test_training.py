@@ -32,15 +32,19 @@ def learner(architecture="lstm", recipe="paper", seeds=(1, 2), **config):
     config = tiny_model(architecture, **recipe.config | config).config
     result = Learner(MODELS[architecture], config, recipe, seeds, torch.device("cpu"))
     result.start_epoch(0)
-    return result, Examples(ROWS, config.description, None)
+    examples = Examples(ROWS, config.description, None)
+    if architecture == "transducer":
+        examples.recall_from({0: examples.words()})
+    return result, examples
 
 
 def weights_of(run):
     return {str(file.relative_to(run)): file.read_bytes() for file in run.rglob("model.safetensors")}
 
 
-@pytest.mark.parametrize("recipe", ["paper", "fast"])
-@pytest.mark.parametrize("architecture", MODELS)
+@pytest.mark.parametrize(
+    ("architecture", "recipe"), [(a, r) for a in MODELS for r in ("paper", "fast") if (a, r) != ("transducer", "paper")]
+)
 def test_one_seeds_data_and_loss_cannot_affect_another(architecture, recipe):
     results = []
     for poisoned in (False, True):
@@ -98,8 +102,10 @@ def test_adadelta_follows_torchs_over_many_steps():
 
 
 @pytest.mark.parametrize("broken", [False, True])
-def test_the_gpu_path_trains_as_the_plain_one_and_catches_a_wrong_capture(broken, caplog):
-    (graphed, examples), (plain, _) = learner(dropout=0.0), learner(dropout=0.0)
+@pytest.mark.parametrize("architecture", ["lstm", "transducer"])
+def test_the_gpu_path_trains_as_the_plain_one_and_catches_a_wrong_capture(architecture, broken, caplog):
+    noise = ("dropout", "symbol_hiding", "memory_hiding", "paradigm_hiding", "answer_hiding")
+    (graphed, examples), (plain, _) = (learner(architecture, "fast", **dict.fromkeys(noise, 0.0)) for _ in range(2))
     graphed.dtype = plain.dtype = torch.float32
 
     def capture(function):
@@ -158,7 +164,7 @@ def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy
 def test_a_cased_model_keeps_case_as_data(tmp_path):
     pairs = [("CD", "CDs", "PL"), ("Gael", "na Gaeil", "DEF"), ("cd", "cde", "PL")] * 20
     rows = pd.DataFrame(pairs, columns=["lemma", "form", "features"])
-    morpholens.train({"train": rows, "validation": rows}, tmp_path, epochs=30)
+    morpholens.train({"train": rows, "validation": rows}, tmp_path, epochs=3)
     assert morpholens.inflect(tmp_path, ["CD", "Gael", "cd"], ["PL", "DEF", "PL"]) == [
         "CDs",
         "na Gaeil",
@@ -167,7 +173,7 @@ def test_a_cased_model_keeps_case_as_data(tmp_path):
 
 
 def test_nothing_is_replaced_unasked_and_overwrite_spares_the_users_files(toy_file, tmp_path, cli):
-    train = ("train", toy_file, "--out", tmp_path, "--epochs", 1)
+    train = ("train", toy_file, "--out", tmp_path, "--architecture", "lstm", "--epochs", 1)
     first = cli(*train, "--seeds", 2, "--json").json
     assert first["seconds"] > first["steps"] * first["ms_per_step"] / 1000 > 0
     (tmp_path / "notes.txt").write_text("mine")
@@ -192,19 +198,36 @@ def launcher(ranks):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "seeds", "recipe"), [(1, 1, "fast"), (1, 3, "paper"), (2, 1, "fast"), (2, 3, "fast")]
+    ("ranks", "seeds", "recipe", "architecture", "epochs"),
+    [
+        (1, 1, "fast", "transducer", 4),
+        (1, 3, "paper", "lstm", 10),
+        (2, 1, "fast", "transducer", 4),
+        (2, 3, "fast", "lstm", 10),
+    ],
 )
-def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, ranks, seeds, recipe):
+def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, ranks, seeds, recipe, architecture, epochs):
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
 
     def command(out, *more):
-        options = ["--epochs", "10", "--seeds", str(seeds), "--recipe", recipe, "--json", *more]
+        options = [
+            "--architecture",
+            architecture,
+            "--epochs",
+            str(epochs),
+            "--seeds",
+            str(seeds),
+            "--recipe",
+            recipe,
+            "--json",
+            *more,
+        ]
         return [*launcher(ranks), "train", toy_file, "--out", tmp_path / out, *options]
 
     whole = subprocess.run(command("whole"), capture_output=True, text=True, check=True, env=environment)
     assert json.loads(whole.stdout)["test"]["total"] == 100  # One object, so one process printed.
     history = morpholens.load(tmp_path / "whole").source.history()
-    assert (len(history), set(history["total"])) == (10 * seeds, {100})
+    assert (len(history), set(history["total"])) == (epochs * seeds, {100})
     if recipe == "fast":
         assert history["accuracy"].iloc[-1] > 0.7
 

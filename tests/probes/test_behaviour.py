@@ -6,6 +6,7 @@ from toy import toy_rows
 
 import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis.classes import language_scheme
 from morpholens.modeling.description import Description
 from morpholens.modeling.inflector import Candidate, Inflector
@@ -86,7 +87,7 @@ def test_a_length_shortcut_is_claimed_only_on_intact_stems(fault):
 def test_the_ending_only_rule_and_compounds():
     pairs = [("haupttunnel", "hautunnels"), ("wagen", "wagen"), ("wagen", "wogen"), ("see", "seen")]
     assert [length.class_by_ending(GERMAN, *pair) for pair in pairs] == ["-s", "zero", "other", "-(e)n"]
-    assert [length.joined("See", word) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
+    assert [length.joined("See", word, Segmenter()) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
     assert length.inflects_at_start(pd.DataFrame({"lemma": ["tu"], "form": ["batu"]}))
 
 

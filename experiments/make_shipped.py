@@ -1,0 +1,75 @@
+"""Makes the checkpoints that ship in the package. It needs the extra morpholens[russian].
+
+python -m morpholens.experiments.make_shipped [NAME ...]
+"""
+
+import logging
+import random
+import sys
+import time
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+import pandas as pd
+
+from morpholens.dataset_scripts.corpus import ROW, Corpus, load_corpus
+from morpholens.dataset_scripts.opencorpora import paradigms
+from morpholens.error_analysis.classes import choose_scheme
+from morpholens.experiments.training import held_out_predictions, write_cards
+from morpholens.modeling.loading import SHIPPED, load
+from morpholens.modeling.spelling import lower
+from morpholens.modeling.training.run import Settings, train_run
+from morpholens.modeling.vectors import navec_words
+
+RUSSIAN_LEMMAS, CELLS_PER_LEMMA = 24_000, 4
+
+
+class AnyGermanNoun(Corpus):
+    @cached_property
+    def examples(self) -> pd.DataFrame:
+        """In lower case, so that `hund` works, and each noun once more without its gender."""
+        rows = self.split("train")[ROW]
+        rows = rows.assign(lemma=rows["lemma"].map(lower), form=rows["form"].map(lower))
+        return pd.concat([rows, rows.assign(features="").drop_duplicates()], ignore_index=True)
+
+
+def german_plurals() -> tuple[Corpus, Settings, str]:
+    note = "It takes a noun in any letter case. Without a gender, it gives the likeliest plural."
+    return AnyGermanNoun(**vars(load_corpus("german-nouns"))), Settings(epochs=2), note
+
+
+def russian() -> tuple[Corpus, Settings, str]:
+    rng = random.Random(0)
+    rows = [
+        (lemma, cell, forms[cell])
+        for lemma, forms in islice(paradigms(navec_words()), RUSSIAN_LEMMAS)
+        for cell in rng.sample(sorted(forms), min(len(forms), CELLS_PER_LEMMA))
+    ]
+    corpus = replace(load_corpus(pd.DataFrame(rows, columns=ROW), language="ru"), name="OpenCorpora")
+    note = (
+        f"It learnt {CELLS_PER_LEMMA} forms each of common nouns, adjectives and verbs, as in `N;GEN;PL`, "
+        "`ADJ;DAT;FEM;SG` or `V;PRS;1;SG`. They come from the dictionary of OpenCorpora (opencorpora.org, CC "
+        "BY-SA 3.0) "
+        "through pymorphy3, and this model has that licence."
+    )
+    return corpus, Settings(config={"paradigm_hiding": 0.4}), note
+
+
+def dankers2021_lstm() -> tuple[Corpus, Settings, str]:
+    return load_corpus("dankers2021"), Settings("lstm", "paper"), "It is the LSTM of Dankers et al. 2021, trained anew."
+
+
+MAKERS = {"german-plurals": german_plurals, "russian": russian, "dankers2021-lstm": dankers2021_lstm}
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("morpholens").setLevel(logging.INFO)
+    for name in sys.argv[1:] or MAKERS:
+        (corpus, settings, note), out = MAKERS[name](), SHIPPED / name
+        scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter)
+        train_run(corpus, scheme, settings, out, resume=False, overwrite=True, started=time.perf_counter())
+        model = load(out)
+        write_cards(
+            out, model, corpus, held_out_predictions(model, corpus), [note, f"It ships with morpholens as `{name}`."]
+        )
