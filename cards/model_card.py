@@ -1,6 +1,7 @@
 """A run's README.md."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,23 @@ METRICS = {
 }
 
 
+@dataclass(frozen=True)
+class Remarks:
+    """What a card says beyond its run. `notes` are Markdown, and `example` is a lemma with its features."""
+
+    notes: Sequence[str] = ()
+    findings: Sequence[str] = ()
+    example: tuple[str, str] | None = None
+    licence: str | None = None
+
+
 def write_model_card(
     folder: Path,
     description: Description,
     corpus: Corpus,
     seeds: list[int],
     results: dict[str, dict[str, Any]],
-    notes: Sequence[str] = (),
-    findings: Sequence[str] = (),
+    remarks: Remarks,
 ) -> None:
     """`results` holds each split's metrics. The card quotes a row only from built-in data: others may be private."""
     name, family = (
@@ -56,7 +66,7 @@ def write_model_card(
     metadata = ModelCardData(
         model_name=name,
         language=description.language,
-        license=family.licence if family and description.holds_training_words else None,
+        license=remarks.licence or (family.licence if family and description.holds_training_words else None),
         library_name="morpholens",
         datasets=[corpus.name] if corpus.origin == "hub" else None,
         tags=["morphology", "inflection"],
@@ -64,6 +74,8 @@ def write_model_card(
     )
     train = corpus.split("train")
     example = train.iloc[len(train) // 2]
+    made_up = corpus.segmenter.join([symbol for symbol in description.symbols if symbol[0].isalpha()][:5]) or "a"
+    lemma, features = remarks.example or (example["lemma"] if family else made_up, example["features"])
     text = TEMPLATES.get_template("model_card.md").render(
         metadata=metadata.to_yaml(),
         name=name,
@@ -73,12 +85,10 @@ def write_model_card(
         seeds=seeds,
         results=results,
         metrics=metrics,
-        notes=notes,
-        findings=findings,
-        lemma=example["lemma"]
-        if family
-        else corpus.segmenter.join([s for s in description.symbols if s[0].isalpha()][:5]) or "a",
-        features=example["features"],
+        notes=remarks.notes,
+        findings=remarks.findings,
+        lemma=lemma,
+        features=features,
         max_length=MAX_LEMMA_LENGTH,
     )
     write_text(folder / "README.md", text)

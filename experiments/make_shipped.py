@@ -13,6 +13,7 @@ from itertools import islice
 
 import pandas as pd
 
+from morpholens.cards.model_card import Remarks
 from morpholens.dataset_scripts.corpus import ROW, Corpus, load_corpus
 from morpholens.dataset_scripts.opencorpora import paradigms
 from morpholens.error_analysis.classes import choose_scheme
@@ -34,12 +35,16 @@ class AnyGermanNoun(Corpus):
         return pd.concat([rows, rows.assign(features="").drop_duplicates()], ignore_index=True)
 
 
-def german_plurals() -> tuple[Corpus, Settings, str]:
+def german_plurals() -> tuple[Corpus, Settings, Remarks]:
     note = "It takes a noun in any letter case. Without a gender, it gives the likeliest plural."
-    return AnyGermanNoun(**vars(load_corpus("german-nouns"))), Settings(epochs=2), note
+    return (
+        AnyGermanNoun(**vars(load_corpus("german-nouns"))),
+        Settings(epochs=2),
+        Remarks([note], example=("Hund", "MASC")),
+    )
 
 
-def russian() -> tuple[Corpus, Settings, str]:
+def russian() -> tuple[Corpus, Settings, Remarks]:
     rng = random.Random(0)
     rows = [
         (lemma, cell, forms[cell])
@@ -53,23 +58,31 @@ def russian() -> tuple[Corpus, Settings, str]:
         "BY-SA 3.0) "
         "through pymorphy3, and this model has that licence."
     )
-    return corpus, Settings(config={"paradigm_hiding": 0.4}), note
+    remarks = Remarks([note], example=("собака", "N;GEN;PL"), licence="cc-by-sa-3.0")
+    return corpus, Settings(epochs=3, config={"paradigm_hiding": 0.4}), remarks
 
 
-def dankers2021_lstm() -> tuple[Corpus, Settings, str]:
-    return load_corpus("dankers2021"), Settings("lstm", "paper"), "It is the LSTM of Dankers et al. 2021, trained anew."
+def dankers2021_lstm() -> tuple[Corpus, Settings, Remarks]:
+    return (
+        load_corpus("dankers2021"),
+        Settings("lstm", "paper"),
+        Remarks(["It is the LSTM of Dankers et al. 2021, trained anew."], example=("hund", "MASC")),
+    )
 
 
 MAKERS = {"german-plurals": german_plurals, "russian": russian, "dankers2021-lstm": dankers2021_lstm}
+
+
+def write_card(name: str, corpus: Corpus, remarks: Remarks) -> None:
+    model, notes = load(SHIPPED / name), [*remarks.notes, f"It ships with morpholens as `{name}`."]
+    write_cards(SHIPPED / name, model, corpus, held_out_predictions(model, corpus), replace(remarks, notes=notes))
+
 
 if __name__ == "__main__":
     logging.basicConfig(format="%(message)s")
     logging.getLogger("morpholens").setLevel(logging.INFO)
     for name in sys.argv[1:] or MAKERS:
-        (corpus, settings, note), out = MAKERS[name](), SHIPPED / name
+        corpus, settings, remarks = MAKERS[name]()
         scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter)
-        train_run(corpus, scheme, settings, out, resume=False, overwrite=True, started=time.perf_counter())
-        model = load(out)
-        write_cards(
-            out, model, corpus, held_out_predictions(model, corpus), [note, f"It ships with morpholens as `{name}`."]
-        )
+        train_run(corpus, scheme, settings, SHIPPED / name, resume=False, overwrite=True, started=time.perf_counter())
+        write_card(name, corpus, remarks)

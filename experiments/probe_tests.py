@@ -2,11 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TypeVar, Unpack
 
-import numpy as np
 import pandas as pd
 
 from morpholens.dataset_scripts.corpus import Corpus, Data
@@ -19,7 +17,7 @@ from morpholens.experiments.results import Tables, deliver, is_page
 from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.loading import Model, load
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.training.teams import forkable_cores, run_forked
+from morpholens.modeling.processes import in_shares
 from morpholens.probes.activations import neural
 from morpholens.probes.behaviour import most_varied_cell
 from morpholens.probes.interventions import ALPHAS, Intervention, best_alpha
@@ -85,7 +83,7 @@ def probe_rows(
 
 
 def per_seed(inflector: NeuralInflector, doing: str, analyse: Callable[[NeuralInflector], Result]) -> list[Result]:
-    """Analyse each seed on its own. On a CPU, a core for each is twice as fast as all cores for one after another."""
+    """Analyse each seed on its own. On a CPU, each gets a core."""
 
     def run(indices: Sequence[int]) -> list[Result]:
         results = []
@@ -94,12 +92,8 @@ def per_seed(inflector: NeuralInflector, doing: str, analyse: Callable[[NeuralIn
             results.append(analyse(inflector.member(index)))
         return results
 
-    seeds = len(inflector.seeds)
-    workers = min(seeds, forkable_cores(), MAX_WORKERS) if inflector.device.type == "cpu" else 1
-    if workers == 1:
-        return run(range(seeds))
-    shares = np.array_split(np.arange(seeds), workers)
-    return [result for own in run_forked([partial(run, share.tolist()) for share in shares]) for result in own]
+    workers = MAX_WORKERS if inflector.device.type == "cpu" else 1
+    return [result for share in in_shares(len(inflector.seeds), workers, run) for result in share]
 
 
 def probe_tables(

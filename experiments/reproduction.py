@@ -18,11 +18,11 @@ from morpholens.experiments.dankers2021 import Dankers2021
 from morpholens.experiments.king2020 import King2020
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.training import held_out_predictions, trained, write_cards
+from morpholens.modeling.processes import forkable_cores
 from morpholens.modeling.run_folder import RUN
 from morpholens.modeling.training.learner import compute_dtype
 from morpholens.modeling.training.recipes import choose_recipe
 from morpholens.modeling.training.run import Settings
-from morpholens.modeling.training.teams import forkable_cores
 
 logger = logging.getLogger(__name__)
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from morpholens.cards.model_card import Remarks
 from morpholens.cards.report import Rendered
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.mistakes import InputError
@@ -103,7 +104,7 @@ def study(
     parts: list[Rendered] = list(filter(None, (folder.part(own.__name__, partial(own, whole)) for own in ANALYSES)))
     findings = [finding for part in parts for finding in part.findings]
     for name in plan:
-        write_cards(out / name, systems[name], corpus, {"test": subjects[name].predictions}, findings=findings)
+        write_cards(out / name, systems[name], corpus, {"test": subjects[name].predictions}, Remarks(findings=findings))
     record = {"data": corpus.record, "seeds": {name: inflector.seeds for name, inflector in systems.items()}}
     return folder.finish(f"A study of {corpus.name}", parts, record | {"findings": findings})
 

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from morpholens.cards.model_card import write_model_card
+from morpholens.cards.model_card import Remarks, write_model_card
 from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
 from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
@@ -121,8 +121,7 @@ def write_cards(
     inflector: Inflector,
     corpus: Corpus,
     found: BySplit,
-    notes: Sequence[str] = (),
-    findings: Sequence[str] = (),
+    remarks: Remarks | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Write the run's card and each seed's, and return the run's metrics by split."""
     run, description = RunFolder(out, inflector.seeds), inflector.description
@@ -138,6 +137,6 @@ def write_cards(
         for split, own in found.items()
     }
     for seed, figures in by_seed.items():
-        write_model_card(run.of_seed(seed), description, corpus, [seed], figures, notes)
-    write_model_card(out, description, corpus, run.seeds, results, notes, findings)
+        write_model_card(run.of_seed(seed), description, corpus, [seed], figures, Remarks())
+    write_model_card(out, description, corpus, run.seeds, results, remarks or Remarks())
     return results

@@ -1,6 +1,6 @@
 """Runs the networks of one seed or many as an inflector."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from morpholens.languages import get_language
 from morpholens.modeling.inflector import DEFAULT_BEAM, Candidate, Inflector, Query, best_first
 from morpholens.modeling.networks.network import Encoding, Network, as_computed, log_probability
 from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.processes import Result, in_shares
 from morpholens.modeling.search import Search
 from morpholens.modeling.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.vectors import LemmaVectors
@@ -19,6 +20,7 @@ from morpholens.modeling.vocabulary import Sequences
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
 CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
+WORDS_PER_PROCESS = 3000  # Over all seeds. Fewer do not repay a fork.
 
 
 class NeuralInflector(Inflector):
@@ -49,7 +51,23 @@ class NeuralInflector(Inflector):
         }
         return cls(type(first)(first.config, weights), seeds, members[0].vectors)
 
-    def candidates(
+    def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
+        shares = self._on_all_cores(queries, lambda rows: self._candidates([queries[row] for row in rows], n, beam))
+        return [[ranked for share in own for ranked in share] for own in zip(*shares, strict=True)]
+
+    def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
+        def score(rows: list[int]) -> np.ndarray:
+            return self._scores([queries[row] for row in rows], [forms[row] for row in rows])
+
+        return np.concatenate(self._on_all_cores(queries, score), 1)
+
+    def _on_all_cores(self, queries: Sequence[Query], work: Callable[[list[int]], Result]) -> list[Result]:
+        workers = len(queries) * len(self.seeds) // WORDS_PER_PROCESS if self.device.type == "cpu" else 1
+        if workers > 1:
+            next(self.encodings(queries[:1]))  # Opens the memory of words once, and not in every process.
+        return in_shares(len(queries), workers, work)
+
+    def _candidates(
         self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None = None
     ) -> list[list[list[Candidate]]]:
         found: list[list[list[Candidate]]] = [[[]] * len(queries) for _ in self.seeds]
@@ -69,7 +87,7 @@ class NeuralInflector(Inflector):
         return NeuralInflector(network, self.seeds, self.vectors)
 
     @torch.no_grad()
-    def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
+    def _scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
         result = np.empty((len(self.seeds), len(queries)))
         words = [form.translate(self._stand_ins(query)) for query, form in zip(queries, forms, strict=True)]
         targets = Sequences([self.vocabulary.word(word) for word in words])
@@ -103,7 +121,7 @@ class NeuralInflector(Inflector):
 
     def inflect_shifted(self, queries: Sequence[Query], shifts: Tensor) -> list[str]:
         """The first seed's forms when `shifts` [word, part, size] is added to the state that starts the decoder."""
-        return self._forms(queries, self.candidates(queries, 1, DEFAULT_BEAM, shifts)[0])
+        return self._forms(queries, self._candidates(queries, 1, DEFAULT_BEAM, shifts)[0])
 
     @torch.no_grad()
     def _search(

@@ -10,8 +10,9 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
+from morpholens.modeling.processes import forkable_cores, run_forked
 from morpholens.modeling.training.loop import Job, Progress, StackTrainer
-from morpholens.modeling.training.teams import ForkedTeam, LaunchedTeam, Team, forkable_cores, run_forked
+from morpholens.modeling.training.teams import ForkedTeam, LaunchedTeam, Team
 
 CPU_STACK, GPU_STACK = 4, 128  # Seeds that share each operation. A CPU's cache holds no more.
 MIN_SHARE, MAX_TEAM = 16, 4  # Below 16 words a process, overhead outweighs the saving.

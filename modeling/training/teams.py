@@ -4,13 +4,6 @@ import atexit
 import mmap
 import multiprocessing
 import os
-import signal
-import sys
-import threading
-import traceback
-from collections.abc import Callable, Sequence
-from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
 
 import torch
 from accelerate import Accelerator
@@ -18,7 +11,6 @@ from torch import Tensor
 
 from morpholens.dataset_scripts.mistakes import InputError
 
-Result = TypeVar("Result")
 SPINS = 20_000  # About a millisecond. Sleeping at once would add a wake-up to every step.
 
 
@@ -77,50 +69,3 @@ def start_accelerator() -> Accelerator:
         # A group that is still open when Python ends can abort its process, and the launcher then kills the others.
         atexit.register(accelerator.state.destroy_process_group)
     return accelerator
-
-
-def forkable_cores() -> int:
-    """How many processes to fork. Only Linux forks PyTorch safely; elsewhere one process uses threads."""
-    if sys.platform != "linux" or multiprocessing.current_process().daemon:
-        return 1
-    return min(torch.get_num_threads(), len(os.sched_getaffinity(0)))
-
-
-def run_forked(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
-    """Run each task on one core. A fork starts at once, where a new interpreter would import for seconds."""
-    context, results = multiprocessing.get_context("fork"), {}
-    pipes = [context.Pipe(duplex=False) for _ in tasks]
-    workers = [context.Process(target=_work, args=(task, pipe[1])) for task, pipe in zip(tasks, pipes, strict=True)]
-    try:
-        for worker in workers:
-            worker.start()
-        while pending := [i for i in range(len(tasks)) if i not in results]:
-            ready = wait([end for i in pending for end in (pipes[i][0], workers[i].sentinel)])
-            for i in pending:
-                if pipes[i][0].poll():
-                    results[i] = pipes[i][0].recv()
-                    if isinstance(results[i], Exception):
-                        raise results[i]
-                elif workers[i].sentinel in ready:
-                    raise OSError("a process was killed, perhaps for lack of memory; training goes on with --resume")
-    finally:
-        for worker in filter(lambda worker: worker.pid, workers):
-            worker.kill()
-            worker.join()
-    return [results[i] for i in range(len(tasks))]
-
-
-def _work(task: Callable[[], Any], pipe: Connection) -> None:
-    def die_with_parent() -> None:
-        wait([multiprocessing.parent_process().sentinel])  # type: ignore[union-attr]
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C for all.
-    threading.Thread(target=die_with_parent, daemon=True).start()
-    torch.set_num_threads(1)  # The parent's OpenMP threads do not exist here.
-    try:
-        pipe.send(task())
-    except (InputError, OSError) as error:
-        pipe.send(error)
-    except Exception:
-        pipe.send(RuntimeError(f"a process failed:\n{traceback.format_exc()}"))

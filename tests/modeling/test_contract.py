@@ -199,3 +199,12 @@ def test_a_damaged_checkpoint_is_refused(trained, tmp_path, cli, damage):
         }
         (run / "config.json").write_text(json.dumps(config | change[damage]))
     assert len(cli("inflect", run, "bad", "MASC", status=2).err.splitlines()) == 1
+
+
+def test_a_large_batch_shared_among_processes_gives_the_same_results(inflector, monkeypatch):
+    lemmas, cells = LEMMAS + ODD, CELLS + ["MASC"] * len(ODD)
+    forms = inflector.inflect(lemmas, cells)
+    scores = inflector.score(lemmas, cells, forms)
+    monkeypatch.setattr("morpholens.modeling.neural_inflector.WORDS_PER_PROCESS", 10)
+    assert inflector.inflect(lemmas, cells) == forms
+    assert inflector.score(lemmas, cells, forms) == pytest.approx(scores, abs=1e-3)

@@ -17,12 +17,13 @@ from toy import tiny_model, toy_rows
 
 import morpholens
 from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.processes import run_forked
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.graphs import GraphedBackward
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import choose_recipe
-from morpholens.modeling.training.teams import ForkedTeam, run_forked
+from morpholens.modeling.training.teams import ForkedTeam
 
 ROWS = toy_rows(200)
 
