@@ -19,7 +19,7 @@ from measuring import MORPHOLENS, best_of, measure, row
 import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.opencorpora import paradigms
-from morpholens.dataset_scripts.tables import write_table
+from morpholens.dataset_scripts.saving import write_table
 from morpholens.modeling.vectors import navec_words
 
 LEMMAS = {"small": 40, "large": 4000}  # Each has twelve cells.

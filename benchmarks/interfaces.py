@@ -17,7 +17,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.dataset_scripts.tables import write_table
+from morpholens.dataset_scripts.saving import write_table
 from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.search import Search
 from morpholens.probes.linear_probes import train_probes

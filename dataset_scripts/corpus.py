@@ -57,9 +57,8 @@ class Corpus:
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for name, rows in self.splits.items():
-            for column in filter(
-                rows.columns.__contains__, [*ROW, OTHER_VARIANTS, self.weight, *item_columns(rows)[2:]]
-            ):
+            further = [column for column in rows if column in (OTHER_VARIANTS, self.weight, *item_columns(rows))]
+            for column in dict.fromkeys([*ROW, *further]):
                 digest.update("\n".join([name, *rows[column].tolist(), ""]).encode())
         return digest.hexdigest()
 
@@ -86,9 +85,8 @@ class Corpus:
         if not self.weight:
             return rows[ROW].reset_index(drop=True)
         counts = rows[self.weight].astype(float)
-        chances = (np.log1p(counts) if self.options.get("log_weight") else counts) / rows.index.value_counts()[
-            rows.index
-        ].to_numpy()
+        variants = rows.index.value_counts()[rows.index].to_numpy()
+        chances = (np.log1p(counts) if self.options.get("log_weight") else counts) / variants
         if not chances.any():
             raise InputError(f"{self.name}: every training row has a {self.weight} of 0")
         return rows[ROW].assign(chance=chances.to_numpy()).reset_index(drop=True)
@@ -157,6 +155,8 @@ def load_corpus(data: Data, *, precedent: Precedent | None = None, **reading: Un
     spellings = (text for rows in corpus.splits.values() for text in rows["features"].unique())
     cells = standard_cells(spellings, get_language(code), precedent.tags)
     names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))
+    if len(corpus.splits) == len(SPLIT_NAMES) and corpus.name != precedent.name:
+        precedent = precedent.without_split()  # Other data keeps the splits that it comes with.
     options = precedent.options_for(names, reading)
     segmenter = precedent.segmenter_for(
         [word for rows in corpus.splits.values() for word in rows["form"].tolist()], reading

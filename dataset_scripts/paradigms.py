@@ -1,6 +1,5 @@
 """Wide tables: a row per lemma and a column per cell, in which a blank is a form that nobody recorded."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +12,10 @@ from morpholens.dataset_scripts.columns import column_named
 from morpholens.dataset_scripts.features import FIRST, LAST, bare_values, parse_tags
 from morpholens.dataset_scripts.mistakes import InputError
 
-logger = logging.getLogger(__name__)
-
 NO_FORM = re.compile(r"[-–—?*/]+|n/a|#N/A")  # The cell does not exist, or its owner has marked it as open.
 NOT_CELLS = re.compile(
     r"(gloss|meaning|translation|english|note|comment|remark|source|speaker|lexeme|freq|frequency|count|id|no|nr|date|"
+    r"ipa|transcription|pronunciation|spelling|orthography|audio|example|"
     r"class|pos|stem|root|split|prediction|column \d+)(e?s)?\.?",
     re.IGNORECASE,
 )
@@ -52,8 +50,6 @@ class Paradigms:
         for heading in chosen:
             if (first := named.setdefault(parse_tags(cell_named(heading)), heading)) != heading:
                 raise InputError(f"{source}: the columns {first!r} and {heading!r} name the same cell")
-        if chosen and (rest := [name for name in others if name not in chosen]):
-            logger.info("%s: each column is a cell, except %s. To choose, pass --cells.", source, ", ".join(rest))
         return cls(table, chosen)
 
     def slots(self) -> pd.DataFrame:

@@ -54,6 +54,10 @@ class Precedent:
     tags: Collection[str] = ()
     segmenter: Segmenter | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    name: str | None = None
+
+    def without_split(self) -> "Precedent":
+        return replace(self, options={key: own for key, own in self.options.items() if not key.startswith("split_")})
 
     def options_for(self, columns: Sequence[str], reading: Mapping[str, Any]) -> dict[str, Any]:
         """The user's options, and the model's as far as the data has their columns."""
@@ -93,12 +97,18 @@ def checked_rows(rows: pd.DataFrame, source: str, segmenter: Segmenter, options:
                 if problem := segmenter.problem(word):
                     raise InputError(f"{source}, line {line}: in {word}, {problem}")
     if column := options.get("weight"):
-        weights = pd.to_numeric(rows[column], errors="coerce").to_numpy(float)
-        for wrong, cause in (
-            (~np.isfinite(weights), "is not a number, such as 1200 or 0.5"),
-            (weights < 0, "is negative"),
-        ):
-            if wrong.any():
-                line, value = rows.index[wrong.argmax()], rows[column].iloc[wrong.argmax()]
-                raise InputError(f"{source}, line {line}: the weight {value!r} in {column} {cause}")
+        _check_weights(rows[column], source)
     return rows
+
+
+def _check_weights(texts: pd.Series, source: str) -> None:
+    weights = pd.to_numeric(texts, errors="coerce").to_numpy(float)
+    grouped, whole = (texts.str.fullmatch(own).to_numpy() for own in (r"[1-9]\d{0,2}\.\d{3}", r"\d{1,3}"))
+    for wrong, cause in (
+        (~np.isfinite(weights), "is not a number, such as 1200 or 0.5"),
+        (weights < 0, "is negative"),
+        (grouped & (whole.any() and (grouped | whole).all()), "may have a dot for thousands; write it without"),
+    ):
+        if wrong.any():
+            line, value = texts.index[wrong.argmax()], texts.iloc[wrong.argmax()]
+            raise InputError(f"{source}, line {line}: the weight {value!r} in {texts.name} {cause}")

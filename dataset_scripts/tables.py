@@ -1,29 +1,23 @@
-"""Turns a grid into rows with named columns, and writes tables back."""
+"""Turns a grid into rows with named columns."""
 
-import csv
 import logging
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from morpholens.dataset_scripts import columns as roles
 from morpholens.dataset_scripts.features import parse_tags
-from morpholens.dataset_scripts.files import atomic_path
 from morpholens.dataset_scripts.grids import Grid, read_grid
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.paradigms import Paradigms
+from morpholens.dataset_scripts.paradigms import Paradigms, names_a_cell
 
 logger = logging.getLogger(__name__)
 
 MAX_LEMMA_LENGTH = 256
 MAX_FORM_LENGTH = 512
-WORKBOOK_ROWS = 1_048_575
-CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f]"
 
 
 def read_rows(
@@ -60,6 +54,9 @@ def rows_of_grid(
     ):
         paradigms, _ = paradigms_of_grid(grid, columns, cells)
         if cells or len(paradigms.cells) > 1:
+            rest = [name for name in paradigms.table if name not in ("lemma", "features", *paradigms.cells)]
+            but = f" but {', '.join(rest)}" if rest else ""
+            logger.info("%s: took each column%s for a cell. To choose, pass --cells.", grid.source, but)
             rows = paradigms.slots().query("form != ''")
             return _checked(rows, grid.source, required)
     if missing := [role for role in required if role not in names]:
@@ -73,8 +70,15 @@ def rows_of_grid(
 
 
 def _may_be_wide(header: Sequence[str], names: list[str], columns: str | None) -> bool:
-    """`plural` is the form beside a lemma, but one cell of several beside others."""
-    return "form" not in names or ("form" not in (columns or "") and header[names.index("form")].lower() == "plural")
+    """`plural` is the form, unless other columns are named after cells too."""
+    if "form" not in names:
+        return True
+    others = [name for name in names if name not in roles.NAMES]
+    return (
+        "form" not in (columns or "")
+        and header[names.index("form")].lower() == "plural"
+        and any(map(names_a_cell, others))
+    )
 
 
 def paradigms_of_grid(grid: Grid, columns: str | None, cells: Sequence[str]) -> tuple[Paradigms, list[str]]:
@@ -200,58 +204,3 @@ def _check_cells(rows: pd.DataFrame, source: str, required: Sequence[str]) -> No
             parse_tags(features)
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
-
-
-def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
-    """Unquoted TSV. It cannot hold tabs or line breaks in a cell, so they are written as `\\t` and `\\n`."""
-    escapes = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
-    columns = [[_cell_text(value).translate(escapes) for value in table[name].tolist()] for name in table]
-    lines = [*([map(str, table.columns)] if header else []), *zip(*columns, strict=True)]
-    return "".join("\t".join(line) + "\n" for line in lines)
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | tuple):
-        return ", ".join(map(str, value))
-    return "" if pd.isna(value) else str(value)
-
-
-def read_own_table(path: Path) -> pd.DataFrame:
-    """TSV that `write_table` wrote, as text."""
-    return pd.read_csv(path, sep="\t", dtype="str", keep_default_na=False, quoting=csv.QUOTE_NONE, lineterminator="\n")
-
-
-def write_table(table: pd.DataFrame, path: Path, *, header: bool = True) -> None:
-    """Save as a workbook if `path` ends in .xlsx, and otherwise as TSV."""
-    with atomic_path(path) as scratch:
-        if path.suffix.lower() == ".xlsx":
-            _write_workbook(table, scratch, header)
-        else:
-            scratch.write_text(as_tsv(table, header=header), encoding="utf-8", newline="")
-
-
-def set_text(cell: Any, text: str) -> Any:
-    """Make a workbook's cell hold text, even if that starts like a formula."""
-    cell.value = re.sub(CONTROL, lambda match: f"_x{ord(match[0]):04X}_", text)
-    cell.data_type, cell.number_format = "s", "@"
-    return cell
-
-
-def _write_workbook(table: pd.DataFrame, path: Path, header: bool) -> None:
-    import openpyxl
-
-    if len(table) > WORKBOOK_ROWS:
-        raise InputError(f"a workbook holds at most {WORKBOOK_ROWS:,} rows; save these {len(table):,} as TSV")
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-
-    def cell(value: object) -> object:
-        if isinstance(value, int | float) and abs(value) < float("inf"):
-            return value
-        return set_text(openpyxl.cell.WriteOnlyCell(sheet), _cell_text(value))
-
-    for row in [*[table.columns] * header, *zip(*(table[name].tolist() for name in table), strict=True)]:
-        sheet.append([cell(value) for value in row])
-    book.save(path)

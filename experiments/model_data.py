@@ -12,9 +12,7 @@ from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.hub import may_be_id
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import (
-    Reading,
-)
+from morpholens.dataset_scripts.reading import Reading
 from morpholens.dataset_scripts.splitting import group_keys
 from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.error_analysis.classes import ClassScheme, choose_scheme, in_cell

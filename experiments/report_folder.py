@@ -26,7 +26,10 @@ LIBRARIES = ("morpholens", "torch", "transformers", "numpy", "pandas", "scipy", 
 class ReportFolder:
     """Finished sections wait in PARTS until the report is written. They are reused only under the same `settings`."""
 
-    def __init__(self, path: Path, settings: Mapping[str, Any], *, resume: bool, overwrite: bool) -> None:
+    def __init__(
+        self, path: Path, settings: Mapping[str, Any], runs: Sequence[str] = (), *, resume: bool, overwrite: bool
+    ) -> None:
+        """`runs` are the subfolders that the caller may replace."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file; --out names a folder")
         self.path, self.started, self.skipped = path, time.perf_counter(), list[str]()
@@ -40,7 +43,7 @@ class ReportFolder:
             refuse_existing(path / REPORT, resume)
             self.record = earlier
         else:
-            for name in (REPORT, RECORD, "figures", "tables"):
+            for name in (REPORT, RECORD, "figures", "tables", *runs):
                 refuse_existing(path / name, False)
         write_json(path / RECORD, self.record)
 

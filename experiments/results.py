@@ -8,7 +8,7 @@ import pandas as pd
 
 from morpholens.cards.report import Section, write_report
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.tables import write_table
+from morpholens.dataset_scripts.saving import write_table
 
 Tables = dict[str, pd.DataFrame]
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from morpholens.cards.model_card import Remarks
-from morpholens.cards.report import Rendered
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.reading import Reading
-from morpholens.error_analysis.classes import choose_scheme
+from morpholens.error_analysis.classes import ClassScheme, choose_scheme
 from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.study_sections import ANALYSES, Study, Subject
@@ -24,6 +23,7 @@ from morpholens.modeling.rule_learners import RULE_LEARNERS
 from morpholens.modeling.run_folder import run_files
 from morpholens.modeling.training.recipes import choose_recipe
 from morpholens.modeling.training.run import Settings
+from morpholens.modeling.vectors import open_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -49,59 +49,29 @@ def study(
 
     With `model`, that takes the place of the two networks. An unfinished study with the same settings goes on.
     """
-    plan = {name: Settings(name) for name in RULE_LEARNERS}
-    if model is None:
-        own, corpus = None, load_corpus(data, **reading)
-        transducer = Settings("transducer", seeds=seeds, epochs=epochs, vectors=vectors)
-        plan = {
-            "lstm": Settings("lstm", recipe, seeds, epochs=epochs, keep_epochs=True),
-            "transducer": transducer,
-        } | plan
-        transducer.check()
-        choose_recipe("lstm", recipe, 1, epochs=epochs)  # Refuses a wrong option before any folder is made.
-    elif (recipe, seeds, epochs) != ("fast", 1, None):
-        raise InputError("--model is already trained; leave out --recipe, --seeds and --epochs")
-    else:
-        corpus = data_for(own := load(model, vectors=vectors), data, reading)
-    corpus, note = _sampled(corpus, full=full, has_model=own is not None)
-    corpus.split("test")  # Refuses data that has none.
-    scheme = (
-        scheme_for(own, corpus, {"classes": classes})
-        if own
-        else choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, classes)
-    )
+    plan = _plan(model is None, recipe, seeds, epochs, vectors)
+    given = None if model is None else load(model, vectors=vectors)
+    corpus, scheme, note = _data(data, given, full, classes, reading)
     out = Path(out or Path("runs", f"study-{corpus.name.replace('/', '-')}")).expanduser()
-    if (
-        own
-        and own.source
-        and any(
-            out.joinpath(name).resolve() in (f.resolve(), f.resolve().parent)
-            for name in plan
-            for f in own.source.folders
-        )
-    ):
+    if given and given.source and Path(given.source.name).resolve() in [(out / name).resolve() for name in plan]:
         raise InputError(f"the study would replace {model} with its own rule learner; choose another --out")
     settings: dict[str, Any] = {
         "data": corpus.fingerprint,
         "classes": scheme.to_json(),
-        "model": own and _checksum(own),
+        "model": given and _checksum(given),
     }
     settings |= {"recipe": recipe, "seeds": seeds, "epochs": epochs, "vectors": vectors and Path(vectors).name}
-    folder = ReportFolder(out, settings, resume=resume, overwrite=overwrite)
+    folder = ReportFolder(out, settings, list(plan), resume=resume, overwrite=overwrite)
     if folder.finished:
         return out / REPORT
-    if note:
-        logger.info(note)
-    systems = {
-        name: trained(corpus, scheme, own_settings, out / name, replace=True) for name, own_settings in plan.items()
-    }
+    systems = {name: trained(corpus, scheme, own, out / name, replace=True) for name, own in plan.items()}
     focus = ["lstm", "transducer"]
-    if own:
-        focus = [name if (name := own.description.architecture) not in systems else f"your {name}"]
-        systems = {focus[0]: own} | systems
+    if given:
+        focus = [name if (name := given.description.architecture) not in systems else f"your {name}"]
+        systems = {focus[0]: given} | systems
     subjects = {name: Subject(name, inflector, corpus, scheme) for name, inflector in systems.items()}
     whole = Study(corpus, scheme, subjects, focus, note)
-    parts: list[Rendered] = list(filter(None, (folder.part(own.__name__, partial(own, whole)) for own in ANALYSES)))
+    parts = [part for own in ANALYSES if (part := folder.part(own.__name__, partial(own, whole)))]
     findings = [finding for part in parts for finding in part.findings]
     for name in plan:
         write_cards(out / name, systems[name], corpus, {"test": subjects[name].predictions}, Remarks(findings=findings))
@@ -109,9 +79,38 @@ def study(
     return folder.finish(f"A study of {corpus.name}", parts, record | {"findings": findings})
 
 
-def _sampled(corpus: Corpus, *, full: bool, has_model: bool) -> tuple[Corpus, str]:
+def _plan(networks: bool, recipe: str, seeds: int, epochs: int | None, vectors: str | None) -> dict[str, Settings]:
+    """What to train. A wrong option is refused here, before any folder is made."""
+    rules = {name: Settings(name) for name in RULE_LEARNERS}
+    if not networks:
+        if (recipe, seeds, epochs) != ("fast", 1, None):
+            raise InputError("--model is already trained; leave out --recipe, --seeds and --epochs")
+        return rules
+    transducer = Settings("transducer", seeds=seeds, epochs=epochs, vectors=vectors)
+    transducer.check()
+    choose_recipe("lstm", recipe, 1, epochs=epochs)
+    if vectors:
+        open_vectors(vectors)
+    return {"lstm": Settings("lstm", recipe, seeds, epochs=epochs, keep_epochs=True), "transducer": transducer} | rules
+
+
+def _data(
+    data: Data, given: Inflector | None, full: bool, classes: str | Path | None, reading: Reading
+) -> tuple[Corpus, ClassScheme, str]:
+    """The rows to study, their classes, and a sentence on any sampling."""
+    corpus = data_for(given, data, reading) if given else load_corpus(data, **reading)
+    corpus.split("test")  # Refuses data that has none.
+    corpus, note = (corpus, "") if full else _sampled(corpus, has_model=bool(given))
+    if note:
+        logger.info(note)
+    if given:
+        return corpus, scheme_for(given, corpus, {"classes": classes}), note
+    return corpus, choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, classes), note
+
+
+def _sampled(corpus: Corpus, *, has_model: bool) -> tuple[Corpus, str]:
     """A given model has seen all its training rows, so its rivals get them too."""
-    sample = corpus if full else corpus.sample(SAMPLE_ROWS)
+    sample = corpus.sample(SAMPLE_ROWS)
     if has_model:
         sample = replace(sample, splits=sample.splits | {"train": corpus.splits["train"]})
     cuts = [
@@ -119,9 +118,8 @@ def _sampled(corpus: Corpus, *, full: bool, has_model: bool) -> tuple[Corpus, st
         for name, rows in sample.splits.items()
         if len(rows) < len(corpus.splits[name])
     ]
-    return (
-        (sample, f"All systems have the same sample: {' and '.join(cuts)}. --full uses all.") if cuts else (corpus, "")
-    )
+    note = f"All systems have the same sample: {' and '.join(cuts)}. --full uses all."
+    return (sample, note) if cuts else (corpus, "")
 
 
 def _checksum(inflector: Inflector) -> str:

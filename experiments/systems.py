@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -19,14 +19,12 @@ from morpholens.dataset_scripts.reading import (
     reading_of,
     with_single_spaces,
 )
-from morpholens.dataset_scripts.tables import read_own_table, rows_of_grid
+from morpholens.dataset_scripts.saving import read_own_table
+from morpholens.dataset_scripts.tables import rows_of_grid
 from morpholens.error_analysis.classes import in_cell
 from morpholens.experiments.model_data import Scoring, data_for, scheme_for, scheme_of
 from morpholens.experiments.predictions import Predictions, predict, training_rows
 from morpholens.languages import get_language
-
-if TYPE_CHECKING:
-    pass
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +55,9 @@ def predictions_of(system: System, data: Data = None, **options: Unpack[Scoring]
     inflector = load(system, vectors=options.get("vectors"))
     corpus, split = data_for(inflector, data, reading_of(options)), options.get("split")
     if corpus.origin == "file" and split is None:
-        logger.info("%s is one file, so it is split by lemma. To use all its rows, pass --split all.", corpus.name)
+        logger.info(
+            "%s is one file, so only its test split counts. To use all its rows, pass --split all.", corpus.name
+        )
     rows = in_cell(corpus.split(split or "test"), options.get("cell"), corpus.language)
     scheme = scheme_for(inflector, corpus, options)
     found = predict(inflector, corpus, rows, scheme, beam=options.get("beam", 5), vote=options.get("vote", False))
@@ -85,38 +85,41 @@ def _of_folds(folder: Path, options: Scoring) -> Predictions:
 
 
 def _of_file(system: System, data: Data, options: Scoring) -> Predictions:
-    reading, facts = reading_of(options), dict[str, Any]()
+    reading = reading_of(options)
     columns = reading.get("columns") if data is None or "prediction" in (reading.get("columns") or "") else None
     corpus = None if data is None else load_corpus(data, **reading | {"columns": None} if columns else reading)
     source, rows = _read(system, columns, reading, corpus)
-    if corpus is None:
-        if not {"lemma", "form"} <= set(rows):
-            raise InputError(f"{source} does not hold both gold forms and predictions; name the gold DATA after it")
-        language, training = language_code(reading.get("language")), None
-        segmenter, own = (
-            Precedent().segmenter_for(rows["form"].tolist(), reading),
-            Precedent().options_for(list(rows), reading),
-        )
-        gold = rows = checked_rows(with_standard_cells(rows, get_language(language)), source, segmenter, own)
-        weight = own.get("weight")
-    else:
-        language, training, segmenter, gold = (
-            corpus.language,
-            training_rows(corpus),
-            corpus.segmenter,
-            corpus.split("all"),
-        )
-        rows = with_standard_cells(rows, get_language(language), gold["features"].unique())
-        if {"lemma", "form"} <= set(rows):
-            rows = checked_rows(rows, source, segmenter, {k: v for k, v in corpus.options.items() if k == "variants"})
-        if split := options.get("split") or _split_of(rows, corpus):
-            rows, facts = align(rows, corpus.split(split), source), {"data": corpus.name, "split": split}
-        if corpus.origin == "file" and split in ("all", None):
-            training = None if split else gold  # The file is the gold rows, or the training rows.
-        weight = corpus.weight if split else None
+    return _beside_data(source, rows, corpus, options) if corpus else _on_its_own(source, rows, options)
+
+
+def _on_its_own(source: str, rows: pd.DataFrame, options: Scoring) -> Predictions:
+    if not {"lemma", "form"} <= set(rows):
+        raise InputError(f"{source} does not hold both gold forms and predictions; name the gold DATA after it")
+    reading, language = reading_of(options), language_code(options.get("language"))
+    segmenter, own = (
+        Precedent().segmenter_for(rows["form"].tolist(), reading),
+        Precedent().options_for(list(rows), reading),
+    )
+    gold = checked_rows(with_standard_cells(rows, get_language(language)), source, segmenter, own)
+    rows = in_cell(gold, options.get("cell"), language).reset_index(drop=True)
+    scheme = scheme_of(None, rows, language, segmenter, options)
+    return Predictions(Path(source).name, rows, scheme, language, None, gold=gold, weight=own.get("weight"))
+
+
+def _beside_data(source: str, rows: pd.DataFrame, corpus: Corpus, options: Scoring) -> Predictions:
+    language, training, gold = corpus.language, training_rows(corpus), corpus.split("all")
+    rows, facts = with_standard_cells(rows, get_language(language), gold["features"].unique()), {}
+    if {"lemma", "form"} <= set(rows):
+        variants = {"variants": corpus.options["variants"]} if "variants" in corpus.options else {}
+        rows = checked_rows(rows, source, corpus.segmenter, variants)
+    if split := options.get("split") or _split_of(rows, corpus):
+        rows, facts = align(rows, corpus.split(split), source), {"data": corpus.name, "split": split}
+    if corpus.origin == "file" and split in ("all", None):
+        training = None if split else gold  # The file is the gold rows, or the training rows.
     rows = in_cell(rows, options.get("cell"), language).reset_index(drop=True)
-    scheme = scheme_of(training, rows, language, segmenter, options)
-    return Predictions(Path(source).name, rows, scheme, language, training, {}, facts, gold, weight)
+    scheme = scheme_of(training, rows, language, corpus.segmenter, options)
+    weight = corpus.weight if split else None
+    return Predictions(Path(source).name, rows, scheme, language, training, facts=facts, gold=gold, weight=weight)
 
 
 def _read(system: System, columns: str | None, reading: Reading, corpus: Corpus | None) -> tuple[str, pd.DataFrame]:

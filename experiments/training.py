@@ -14,7 +14,7 @@ from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
 from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.reading import Reading
-from morpholens.dataset_scripts.tables import write_table
+from morpholens.dataset_scripts.saving import write_table
 from morpholens.error_analysis.calibration import calibration_error
 from morpholens.error_analysis.classes import ClassScheme, choose_scheme
 from morpholens.error_analysis.metrics import class_f1, summarise

@@ -90,7 +90,8 @@ class Description:
 
     @property
     def precedent(self) -> Precedent:
-        return Precedent(self.language, self.tags, self.packing.segmenter, (self.data or {}).get("options", {}))
+        data = self.data or {}
+        return Precedent(self.language, self.tags, self.packing.segmenter, data.get("options", {}), data.get("name"))
 
     def fold(self, word: str) -> str:
         return lower(word) if self.lowercase else word

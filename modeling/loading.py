@@ -10,7 +10,7 @@ import torch
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.files import read_json
 from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.tables import read_own_table
+from morpholens.dataset_scripts.saving import read_own_table
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.checkpoints import read_weights, weight_shapes
 from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description, check_format

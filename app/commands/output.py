@@ -56,7 +56,7 @@ def emit(parts: Iterable["pd.DataFrame"], out: Path | None, *, header: bool = Tr
     """Print a table that comes in parts as TSV, or save it."""
     import pandas as pd
 
-    from morpholens.dataset_scripts.tables import as_tsv, write_table
+    from morpholens.dataset_scripts.saving import as_tsv, write_table
 
     if out is None:
         sys.stdout.writelines(as_tsv(part, header=header and not i) for i, part in enumerate(parts))

@@ -1,7 +1,6 @@
 """An edit transducer with a memory of its training words."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,7 +19,7 @@ from morpholens.modeling.word_memory import FACT_RANGE, FACTS, ITSELF, KINDS, OW
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.
 TAG_SCALE, PLACE_SCALE = 0.4, 0.3  # These tables start from N(0, 1), and several rows are added.
-DOUBT = 0.001
+DOUBT = 0.001  # What is left, at each symbol, for other forms than a recorded one.
 MAX_CELLS = 30_000  # With more pairs of a step and a position, inference goes step by step, to stay in the cache.
 
 
@@ -54,21 +53,12 @@ class TransducerConfig(InflectionConfig):
         return torch.uint8 if self.vocab_size <= 256 else torch.int32
 
 
-class Progress(NamedTuple):
-    """The decoder's state after h and c, once it has read a token."""
-
-    in_lemma: Tensor
-    age: Tensor
-    in_forms: Tensor
-    reach: Tensor
-    edits: Tensor
-
-
 class TransducerNetwork(RecurrentNetwork):
     """At each position of the lemma it copies, doubles, deletes or inserts, given what it has written so far.
 
     The edits are never chosen: a symbol's probability sums over all that lead to it. Each recalled relative then
-    votes for or against the symbol with which it would go on.
+    votes for or against the symbol with which it would go on. The state is h and c, the matches in the lemma with
+    their ages, those in the relatives' forms, and a `Lattice`.
     """
 
     config: TransducerConfig
@@ -161,39 +151,47 @@ class TransducerNetwork(RecurrentNetwork):
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         cells = tokens.numel() * encoding.memory["symbols"].shape[2]
-        if tokens.shape[1] > 1 and cells > MAX_CELLS and not torch.is_grad_enabled():
-            steps: list[Tensor] = []
-            for token in tokens.split(1, 1):
-                logits, state = self.decode(token, encoding)
-                steps, encoding = [*steps, logits], encoding._replace(state=state)
-            return torch.cat(steps, 1), state
+        if tokens.shape[1] == 1 or cells <= MAX_CELLS or torch.is_grad_enabled():
+            return self.decode_at_once(tokens, encoding)
+        steps = []
+        for token in tokens.split(1, 1):
+            logits, state = self.decode_at_once(token, encoding)
+            encoding = encoding._replace(state=state)
+            steps.append(logits)
+        return torch.cat(steps, 1), state
+
+    def decode_at_once(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         (h, c, *earlier), memory = encoding
+        (in_lemma, age, in_forms), lattice = earlier[:3] or (None, None, None), earlier[3:]
         words = memory["symbols"].shape[1]
-        context = memory["context"].repeat_interleave(h.shape[1] // words, 1)[:, None].expand(*tokens.shape, -1)
-        x = torch.cat([self.drop(self.embed("target_embedding", tokens)), context], -1)
-        written, h, c = self.run_layer("decoder", "l0", x, (h, c))
+        context, symbols, forms, is_recorded = (
+            memory[name].repeat_interleave(h.shape[1] // words, 1)  # For each of a word's hypotheses.
+            for name in ("context", "symbols", "forms", "is_recorded")
+        )
+        x = self.drop(self.embed("target_embedding", tokens))
+        written, h, c = self.run_layer(
+            "decoder", "l0", torch.cat([x, context[:, None].expand(*tokens.shape, -1)], -1), (h, c)
+        )
         queries = self.apply("query", self.drop(written)).unflatten(2, (words, -1))
         to_edits, to_votes = queries.split([self.config.joint_size, self.config.relative_size], -1)
-        symbols, forms = (memory[name].repeat_interleave(h.shape[1] // words, 1) for name in ("symbols", "forms"))
-        start = Progress(*earlier) if earlier else None
-        in_lemma = matches(symbols, tokens, start.in_lemma if start else None)
-        age, in_forms = (
-            ages(in_lemma, start.age if start else None),
-            matches(forms, tokens, start.in_forms if start else None),
-        )
-        joint = linear(place_features(in_lemma, age, self.dtype), self.weights["place.weight"].mT * PLACE_SCALE)
-        joint = joint.unflatten(2, (words, -1)) + memory["position_keys"][:, None, :, None]
-        edits = self.apply("output", joint.add_(to_edits[..., None, :]).relu_()).flatten(2, 3)
-        scores, lattice = follow_edits(
-            edits, symbols, tokens, Lattice(*start[3:]) if start else None, self.config.vocab_size
+        in_lemma, in_forms = matches(symbols, tokens, in_lemma), matches(forms, tokens, in_forms)
+        age = ages(in_lemma, age)
+        edits = self.edit_logits(place_features(in_lemma, age, self.dtype), to_edits, memory["position_keys"])
+        scores, last = follow_edits(
+            edits, symbols, tokens, Lattice(*lattice) if lattice else None, self.config.vocab_size
         )
         symbol, votes = self.vote(forms, in_forms, to_votes, memory["relatives"])
         logits = scores.scatter_add(-1, symbol, votes.to(scores.dtype))
         if not self.dropout:
-            logits = logits * self.weights["sharpness"].exp()[:, None, None]
-            is_recorded = memory["is_recorded"].repeat_interleave(h.shape[1] // words, 1)[:, None]
-            logits = _as_recorded(logits, symbol[..., :1], is_recorded & (in_forms[..., 0, :].amax(-1) > LEVELS[-1]))
-        return logits, (h, c, *Progress(in_lemma[:, -1], age[:, -1], in_forms[:, -1], *lattice))
+            on_track = is_recorded[:, None] & (in_forms[..., 0, :].amax(-1) > LEVELS[-1])
+            logits = _as_recorded(logits * self.weights["sharpness"].exp()[:, None, None], symbol[..., :1], on_track)
+        return logits, (h, c, in_lemma[:, -1], age[:, -1], in_forms[:, -1], *last)
+
+    def edit_logits(self, places: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+        """For each pair of a step and a position in the lemma, as [seed, step, word, position, edit]."""
+        joint = linear(places, self.weights["place.weight"].mT * PLACE_SCALE).unflatten(2, queries.shape[2:4])
+        joint = (joint + keys[:, None, :, None]).add_(queries[..., None, :]).relu_()
+        return self.apply("output", joint).flatten(2, 3)
 
     def vote(self, forms: Tensor, in_forms: Tensor, queries: Tensor, relatives: Tensor) -> tuple[Tensor, Tensor]:
         """The symbol at each relative's best match, and its vote for that, as [seed, step, word, slot]."""

@@ -95,6 +95,7 @@ def test_folds_predict_every_row_once_without_having_seen_it(tmp_path, cli, arch
     [
         ("lemma,form,n\nab,abs,3\nba,bas,-1", "--weight n", "line 3: the weight '-1' in n is negative"),
         ("lemma,form,n\nab,abs,\nba,bas,1", "--weight n", "line 2: the weight '' in n is not a number"),
+        ("lemma;form;n\nab;abs;12\nba;bas;1.200", "--weight n", "line 3: the weight '1.200' in n may have a dot"),
         ("lemma,form,n\nab,abs,1", "--weight count", "'count' is not one of the columns lemma, features, form, n"),
         ("lemma,form\nab,abs", "--log-weight", "needs --weight"),
         ("lemma,form\nab,abs\nax,axs", "--segments sounds.txt", "line 3: in ax, 'x' is not in the inventory"),
@@ -151,3 +152,15 @@ def test_a_form_that_looks_like_a_formula_stays_text(tmp_path):
     write_filled(tmp_path / "a.csv", tmp_path / "b.xlsx", {(2, 2): "=kata"}, "utf-8")
     cells = openpyxl.load_workbook(tmp_path / "b.xlsx").active[2]
     assert [(cell.value, cell.data_type) for cell in cells] == [("=ka", "s"), ("-ta", "s"), ("=kata", "s")]
+
+
+def test_a_models_split_is_not_imposed_on_data_that_has_its_own(toy_file, tmp_path):
+    morpholens.train(toy_file, tmp_path, architecture="analogy", split_seed=3)
+    rows = toy_rows(90, 4)
+    splits = {"train": rows[:30], "validation": rows[30:60], "test": rows[60:]}
+    assert morpholens.evaluate(tmp_path, splits)["total"][0] == 30
+
+
+def test_a_transcription_beside_a_plural_makes_no_wide_table():
+    rows = pd.DataFrame({"singular": ["Hund"], "plural": ["Hunde"], "Lautschrift": ["hʊndə"], "gender": ["m"]})
+    assert load_corpus(rows).split("all")[ROW].values.tolist() == [["Hund", "M", "Hunde"]]

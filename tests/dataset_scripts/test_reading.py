@@ -10,7 +10,8 @@ import morpholens
 from morpholens import InputError
 from morpholens.dataset_scripts.corpus import ROW, load_corpus
 from morpholens.dataset_scripts.features import parse_tags, standard_cells, unfold
-from morpholens.dataset_scripts.tables import read_rows, write_table
+from morpholens.dataset_scripts.saving import write_table
+from morpholens.dataset_scripts.tables import read_rows
 from morpholens.languages import get_language
 
 NOUNS = [

@@ -106,3 +106,9 @@ def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared,
     assert {"Table 1", "Table 2", "Table 3", "Figure 3", "Figure 4a", "Figure 5", "Figure 6a"} <= set(judged["where"])
     assert judged.loc["feminine draws -(e)n more than neuter does", "our_share"] > 0.2
     assert judged.loc["share of -s", "verdict"] == "higher"  # Among short nouns.
+
+
+def test_a_study_never_replaces_a_run_that_it_did_not_make(trained, toy_file, tmp_path):
+    shutil.copytree(trained(), tmp_path / "lstm")
+    with pytest.raises(InputError, match="lstm already exists"):
+        morpholens.study(toy_file, tmp_path)
