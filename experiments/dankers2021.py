@@ -42,7 +42,7 @@ class Dankers2021:
     """By default the LSTM has the paper's recipe, on whose epochs the analyses rest, and the BiLSTM the fast one."""
 
     recipe: str | None
-    title, data, analysis_seconds = "Dankers et al. 2021", "dankers2021", 150
+    title, data, analysis_seconds = "Dankers et al. 2021", "dankers2021", 240
 
     @property
     def method(self) -> str:

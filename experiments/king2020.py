@@ -39,7 +39,7 @@ DATA = "sigmorphon2016/russian"
 class King2020:
     """Whatever could be missing is opened at once, and not after the trainings."""
 
-    title, data, analysis_seconds = "King et al. 2020", DATA, 90
+    title, data, analysis_seconds = "King et al. 2020", DATA, 60
 
     def __init__(self, recipe: str, vectors: str, stemmed_vectors: str | None, treebank: Sequence[str | Path]) -> None:
         self.recipe, self.source, self.vectors = recipe, vectors, open_vectors(vectors)

@@ -16,6 +16,7 @@ from morpholens.error_analysis.classes import choose_scheme
 from morpholens.experiments import verdicts
 from morpholens.experiments.dankers2021 import Dankers2021
 from morpholens.experiments.king2020 import King2020
+from morpholens.experiments.probe_tests import MAX_WORKERS
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.training import held_out_predictions, trained, write_cards
 from morpholens.modeling.processes import forkable_cores
@@ -58,7 +59,7 @@ def reproduce(
         else King2020(recipe or "fast", vectors, stemmed_vectors, treebank)
     )
     corpus, plan = load_corpus(experiments.data), experiments.plan(seeds, epochs)
-    minutes = _minutes(plan, corpus, out, experiments.analysis_seconds * seeds)
+    minutes = _minutes(plan, corpus, out, experiments.analysis_seconds)
     logger.info("This takes about %d minutes on this machine's processor, and less with a GPU.", minutes)
     settings = {"paper": paper, "seeds": seeds, "recipe": recipe, "epochs": epochs, "data": corpus.fingerprint}
     folder = ReportFolder(out, settings, resume=False, overwrite=overwrite)
@@ -81,7 +82,7 @@ def reproduce(
 
 def _minutes(plan: Mapping[str, Settings], corpus: Corpus, out: Path, analysis_seconds: float) -> int:
     cores, rows = forkable_cores(), len(corpus.examples)
-    seconds = analysis_seconds / min(cores, 4)
+    seconds = analysis_seconds * math.ceil(max(own.seeds for own in plan.values()) / min(cores, MAX_WORKERS))
     for name, own in plan.items():
         own.check()
         if own.architecture in PACE:

@@ -33,7 +33,7 @@ def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[fl
     mean, seeds = float(values.mean()), len(values)
     if interval is None and seeds > 1:
         reach = stats.t.ppf(0.975, seeds - 1) * values.std(ddof=1) * (1 / seeds + 1 / PAPER_SEEDS) ** 0.5
-        interval = [mean - reach, mean + reach]
+        interval = [max(0, mean - reach), min(1, mean + reach)]
     agrees = abs(mean - paper) <= LEEWAY or (interval is not None and interval[0] <= paper <= interval[1])
     verdict = "agrees" if agrees else "higher" if mean > paper else "lower" if mean < paper else "not measured"
     return Verdict(where, what, paper, mean, list(interval) if interval else None, verdict)
