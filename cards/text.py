@@ -12,6 +12,7 @@ SHARE = re.compile(
 )
 
 HEADINGS = {"paper_share": "paper", "our_share": "ours", "confidence_share": "confidence"}
+HEADINGS |= {"with_relative_accuracy": "with a relative", "without_relative_accuracy": "without one"}
 
 
 def percent(share: float) -> str:

@@ -124,6 +124,7 @@ def real_word_tables(
     lengthen: Sequence[str] = (),
     *,
     defaults: bool = True,
+    max_swapped: int = MAX_SWAPPED,
 ) -> Tables:
     """Enforced features and enforced length, on validation words."""
     if defaults and nonce_words.built_in(inflector.description, scheme):
@@ -134,7 +135,7 @@ def real_word_tables(
         return tables
     rows = in_cell(corpus.split("validation"), cell, corpus.language)
     if swap:
-        sample = rows.sample(min(len(rows), MAX_SWAPPED), random_state=0)
+        sample = rows.sample(min(len(rows), max_swapped), random_state=0)
         tables["enforced_features"] = behaviour.enforced_shares(
             behaviour.enforce_feature(inflector, sample, scheme, swap), scheme
         )

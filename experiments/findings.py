@@ -7,9 +7,19 @@ import numpy as np
 import pandas as pd
 
 from morpholens.cards.text import percent, shown
+from morpholens.error_analysis.classes import OTHER
 from morpholens.error_analysis.significance import seed_interval, share_interval
 
 MIN_CLASS_ROWS = 10
+
+
+def named(system: str) -> str:
+    """As it stands in a sentence."""
+    return {"lstm": "the LSTM", "transducer": "the transducer"}.get(system, system)
+
+
+def _first(name: str) -> str:
+    return name.replace("the ", "The ").replace("your ", "Your ")
 
 
 def _with_interval(share: float, interval: Any) -> str:
@@ -38,9 +48,9 @@ def ranking(table: pd.DataFrame, lead: Mapping[str, Any]) -> Iterator[str]:
         else "is not significant"
     )
     yield (
-        f"Of {len(table)} systems, {best['system']} gets most test forms right: "
+        f"Of {len(table)} systems, {named(best['system'])} gets most test forms right: "
         f"{_with_interval(best['accuracy'], best['interval'])}. "
-        f"Its lead over {second['system']} {verdict}: {100 * lead['difference']:.1f} points ({low:.1f} to "
+        f"Its lead over {named(second['system'])} {verdict}: {100 * lead['difference']:.1f} points ({low:.1f} to "
         f"{high:.1f}; {p_value})."
     )
 
@@ -50,14 +60,17 @@ def relatives(name: str, lemmas: pd.Series, right: np.ndarray, related: np.ndarr
         with_one, without = (
             _with_interval(right[own].mean(), share_interval(lemmas[own], right[own])) for own in (related, ~related)
         )
-        yield f"{name} is right on {with_one} of the words that end in a training lemma, and {without} of the rest."
+        yield (
+            f"{_first(name)} is right on {with_one} of the words that end in a training lemma, and on {without} of "
+            "the rest."
+        )
 
 
 def reliance(name: str, table: pd.DataFrame) -> Iterator[str]:
     ranked = table.sort_values("share", ascending=False, kind="stable")
     first, *others = (f"{row.changed} in {_with_interval(row.share, row.interval)}" for row in ranked.itertuples())
     if ranked["share"].iloc[0] == 0:
-        yield f"{name} gives the same affix whichever part of its input is changed."
+        yield f"{_first(name)} gives the same affix whichever part of its input is changed."
     else:
         yield (
             f"What {name} relies on: its affix follows a change of {first} of words"
@@ -69,7 +82,7 @@ def reliance(name: str, table: pd.DataFrame) -> Iterator[str]:
 def errors(name: str, table: pd.DataFrame, categories: pd.DataFrame, by_class: pd.DataFrame) -> Iterator[str]:
     """The category that most exceeds chance, and the weakest class."""
     if table.empty:
-        yield f"{name} makes no error on the test rows."
+        yield f"{_first(name)} makes no error on the test rows."
         return
     own = categories[(categories["part_of_speech"] == "all") & ~categories["category"].str.contains("seen in")]
     top = own.loc[(own["share"] - own["chance_share"]).idxmax()]
@@ -77,7 +90,7 @@ def errors(name: str, table: pd.DataFrame, categories: pd.DataFrame, by_class: p
     share = _with_interval(top["share"], share_interval(table["lemma"], has_it))
     chance = percent(top["chance_share"])
     text = f"Of {name}'s {len(table):,} errors, {share} are “{top['category']}”, against {chance} by chance."
-    if len(large := by_class[by_class["total"] >= MIN_CLASS_ROWS]) > 1:
+    if len(large := by_class[(by_class["total"] >= MIN_CLASS_ROWS) & (by_class["group"] != OTHER)]) > 1:
         weakest = large.loc[large["accuracy"].idxmin()]
         right = _with_interval(weakest["accuracy"], weakest["interval"])
         text += f" It is weakest on the class {weakest['group']}, with {right} right."
@@ -100,8 +113,10 @@ def shortcuts(name: str, effects: pd.DataFrame) -> Iterator[str]:
     worst = found.loc[found["difference"].idxmin()]
     change = _with_interval(-worst["difference"], [-end for end in reversed(worst["interval"])])
     yield (
-        f"{name} takes length as a shortcut: with “{worst['added']}” added and the stem intact, {change} of the class "
-        f"{worst['class']} lose their class, against {percent(-worst['control_difference'])} of the others."
+        f"{_first(name)} takes length as a shortcut: with “{worst['added']}” added and the stem intact, {change} "
+        "of the class "
+        f"{worst['class']} lose their class. The other classes change by {100 * worst['control_difference']:+.1f} "
+        "points."
     )
 
 
@@ -110,7 +125,10 @@ def overregularisation(name: str, table: pd.DataFrame) -> Iterator[str]:
     if len(types):
         peak, last = types.groupby("epoch")["share"].mean().idxmax(), types["epoch"].max()
         at_peak, at_end = (_over_seeds(types.loc[types["epoch"] == epoch, "share"]) for epoch in (peak, last))
-        yield f"{name} overregularises most in epoch {peak}: {at_peak} of irregular words, and {at_end} in the end."
+        yield (
+            f"{_first(name)} overregularises most in epoch {peak}: {at_peak} of the irregular training words, and "
+            f"{at_end} in the end."
+        )
 
 
 def probes(name: str, rows: pd.DataFrame) -> Iterator[str]:
@@ -121,9 +139,10 @@ def probes(name: str, rows: pd.DataFrame) -> Iterator[str]:
     ]
     state = last[last["component"] == rows["component"].iloc[0]]
     real, control = (state[state["task"] == task].groupby("seed")["macro_f1"].mean() for task in ("class", "control"))
+    blank = last[last["component"] == "untrained encoder"].groupby("seed")["macro_f1"].mean()
     yield (
         f"Linear probes read the class from {name}'s encoder with a macro F1 of {_over_seeds(real)}, and random "
-        f"classes with {_over_seeds(control)}."
+        f"classes with {_over_seeds(control)}. From an encoder that was never trained, they reach {_over_seeds(blank)}."
     )
 
 

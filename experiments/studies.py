@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+import torch
+
 from morpholens.cards.model_card import Remarks
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.mistakes import InputError
@@ -19,6 +21,7 @@ from morpholens.experiments.study_sections import ANALYSES, Study, Subject
 from morpholens.experiments.training import trained, write_cards
 from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.loading import Model, load
+from morpholens.modeling.processes import forkable_cores, in_shares
 from morpholens.modeling.rule_learners import RULE_LEARNERS
 from morpholens.modeling.run_folder import run_files
 from morpholens.modeling.training.recipes import choose_recipe
@@ -64,7 +67,7 @@ def study(
     folder = ReportFolder(out, settings, list(plan), resume=resume, overwrite=overwrite)
     if folder.finished:
         return out / REPORT
-    systems = {name: trained(corpus, scheme, own, out / name, replace=True) for name, own in plan.items()}
+    systems = _train_all(plan, corpus, scheme, out)
     focus = ["lstm", "transducer"]
     if given:
         focus = [name if (name := given.description.architecture) not in systems else f"your {name}"]
@@ -92,6 +95,22 @@ def _plan(networks: bool, recipe: str, seeds: int, epochs: int | None, vectors: 
     if vectors:
         open_vectors(vectors)
     return {"lstm": Settings("lstm", recipe, seeds, epochs=epochs, keep_epochs=True), "transducer": transducer} | rules
+
+
+def _train_all(plan: dict[str, Settings], corpus: Corpus, scheme: ClassScheme, out: Path) -> dict[str, Inflector]:
+    def train(name: str) -> Inflector:
+        return trained(corpus, scheme, plan[name], out / name, replace=True)
+
+    # With two cores, one for each network is quicker than both for one after the other.
+    if (
+        "transducer" in plan
+        and plan["transducer"].seeds == 1
+        and forkable_cores() == 2
+        and not torch.cuda.is_available()
+    ):
+        shares = [["transducer"], [name for name in plan if name != "transducer"]]
+        in_shares(2, 2, lambda own: [train(name).seeds for name in shares[own[0]]])
+    return {name: train(name) for name in plan}
 
 
 def _data(

@@ -30,6 +30,7 @@ from morpholens.probes.probe_data import ProbeRows
 from morpholens.probes.reliance import reliance as reliance_table
 
 PROBE_WORDS, EARLIER_EPOCHS = 400, 2  # Per class, and besides the last. `probe` itself goes further.
+SWAPPED_WORDS, HELD_OUT_WORDS = 1500, 3000
 Skipped = list[str]
 
 
@@ -84,7 +85,9 @@ class Study:
 
     @cached_property
     def probe_rows(self) -> ProbeRows:
-        return probe_tests.probe_rows(self.corpus, self.scheme, per_class=PROBE_WORDS)
+        rows = probe_tests.probe_rows(self.corpus, self.scheme, per_class=PROBE_WORDS)
+        held_out = rows.held_out.sample(min(len(rows.held_out), HELD_OUT_WORDS), random_state=0)
+        return replace(rows, held_out=held_out.reset_index(drop=True))
 
 
 def _each(
@@ -126,7 +129,10 @@ def systems(study: Study, _: Skipped) -> Section:
     seeds = second.right.mean(0).tolist(), best.right.mean(0).tolist()
     lead = compare_outcomes(rows["lemma"].repeat(pair[0].shape[1]), pair[0].ravel(), pair[1].ravel(), seeds)
     atp = next(own.inflector for own in study.systems.values() if isinstance(own.inflector, ATP))
-    found = [*findings.ranking(table, lead), *findings.relatives(best.name, rows["lemma"], best.right, related)]
+    found = [
+        *findings.ranking(table, lead),
+        *findings.relatives(findings.named(best.name), rows["lemma"], best.right, related),
+    ]
     return replace(behaviour_sections.systems(table, float(related.mean()), atp.tree()), findings=found)
 
 
@@ -162,7 +168,8 @@ def classes_over_training(study: Study, skipped: Skipped) -> Section | None:
         section = behaviour_sections.classes_over_training(tables, study.scheme.classes, subject.name)
         if "overregularisation" in tables:
             return replace(
-                section, findings=list(findings.overregularisation(subject.name, tables["overregularisation"]))
+                section,
+                findings=list(findings.overregularisation(findings.named(subject.name), tables["overregularisation"])),
             )
         return section
 
@@ -175,17 +182,25 @@ def reliance(study: Study, skipped: Skipped) -> Section | None:
         table = reliance_table(subject.inflector, corpus.split("validation"), corpus.split("train"), corpus.segmenter)
         if table.empty:
             raise InputError("the training rows have no other symbol or cell to put in")
-        return replace(behaviour_sections.reliance(table), findings=list(findings.reliance(subject.name, table)))
+        return replace(
+            behaviour_sections.reliance(table), findings=list(findings.reliance(findings.named(subject.name), table))
+        )
 
     return _each(study.examined, "the test of reliance", skipped, analyse)
 
 
 def enforced(study: Study, skipped: Skipped) -> Section | None:
     def analyse(subject: Subject) -> Section:
-        tables = behavioural_tests.real_word_tables(subject.inflector, study.corpus, study.scheme)
+        tables = behavioural_tests.real_word_tables(
+            subject.inflector, study.corpus, study.scheme, max_swapped=SWAPPED_WORDS
+        )
         if not tables:
             raise InputError("only you know which tags and material suit this data; use wug --swap and --lengthen")
-        found = findings.shortcuts(subject.name, tables["enforced_length"]) if "enforced_length" in tables else []
+        found = (
+            findings.shortcuts(findings.named(subject.name), tables["enforced_length"])
+            if "enforced_length" in tables
+            else []
+        )
         return replace(behaviour_sections.enforced(tables, study.scheme.classes), findings=list(found))
 
     return _each(study.examined, "enforced features and length", skipped, analyse)
@@ -195,7 +210,7 @@ def errors(study: Study, skipped: Skipped) -> Section | None:
     def analyse(subject: Subject) -> Section:
         (table, summaries), metrics = error_tables(subject.predictions), subject.metrics
         by_class = metrics[metrics["seed"].isna() & (metrics["by"] == "class")]
-        found = findings.errors(subject.name, table, summaries["categories"], by_class)
+        found = findings.errors(findings.named(subject.name), table, summaries["categories"], by_class)
         return replace(error_section(table, summaries, study.scheme.segmenter), findings=list(found))
 
     return _each(study.examined, "error analysis", skipped, analyse)
@@ -214,7 +229,7 @@ def wug(study: Study, skipped: Skipped) -> Section | None:
             subject.inflector, subject.nonce_words, study.scheme, rivals
         )
         section = behaviour_sections.wug(tables | facts_of(subject.inflector, tables["rows"]), study.scheme.classes)
-        return replace(section, findings=list(findings.wug(subject.name, tables["rows"])))
+        return replace(section, findings=list(findings.wug(findings.named(subject.name), tables["rows"])))
 
     return _each(examined, "the wug test", skipped, analyse)
 
@@ -227,7 +242,7 @@ def probes(study: Study, skipped: Skipped) -> Section | None:
         tables = probe_tests.probe_tables(inflector, study.probe_rows, epochs, probe_tests.MAP_WORDS)
         holds = {"holds_training_words": inflector.description.holds_training_words}
         section = probe_sections.probes({**tables, **holds}, study.scheme.classes)
-        found = list(findings.probes(subject.name, tables["rows"]))
+        found = list(findings.probes(findings.named(subject.name), tables["rows"]))
         return replace(section, title=f"{section.title} of {subject.name}", findings=found)
 
     return _each(study.focused, "probes", skipped, analyse, limit=1)
@@ -236,7 +251,7 @@ def probes(study: Study, skipped: Skipped) -> Section | None:
 def interventions(study: Study, skipped: Skipped) -> Section | None:
     def analyse(subject: Subject) -> Section:
         tables = probe_tests.intervention_tables(neural(subject.inflector), study.corpus, study.probe_rows)
-        found = list(findings.interventions(subject.name, tables["rows"]))
+        found = list(findings.interventions(findings.named(subject.name), tables["rows"]))
         return replace(probe_sections.interventions(tables, study.scheme.classes), findings=found)
 
     return _each(study.focused[:1], "interventions", skipped, analyse)

@@ -73,7 +73,8 @@ def train(
 
 def trained(corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, *, replace: bool) -> Inflector:
     """The model in `out`, once its training has ended. One with other settings is refused, or with `replace` redone."""
-    logger.info("Training %s.", out.name)
+    if not (out / RUN).exists():
+        logger.info("Training %s.", out.name)
     run = partial(train_run, corpus, scheme, settings, out, started=time.perf_counter())
     try:
         run(resume=True, overwrite=False)

@@ -37,18 +37,20 @@ def follow_edits(
     edit = torch.arange(logits.shape[-1], device=logits.device)
     barred = at_end & ((edit == DOUBLE) | (edit == DELETE))
     edits = (logits + (COPY_BIAS * (edit == COPY) - 1e4 * barred)).softmax(-1)
-    copies, doubles, deletions = edits[..., :FIRST_INSERTION].unbind(-1)
-    skips = _skips(deletions, within)
-    earlier = edits[:, :-1] if start is None else torch.cat([start.edits[:, None], edits[:, :-1]], 1)
-    first = int(start is None)
+    chosen = _chosen(edits, F.pad(tokens[:, 1:], (0, 0, 0, 1), value=PAD))
+    copies, doubles, deletions, _ = chosen.unbind(-1)
+    skips, first = _skips(deletions, within), int(start is None)
+    earlier = chosen[:, :-1]
+    if start is not None:
+        earlier = torch.cat([_chosen(start.edits[:, None], tokens[:, :1]), earlier], 1)
     # From where the head stood, through writing the token, and then any deletions.
-    moves = _writing(earlier, symbols, tokens[:, first:], skips[:, first:]) * within[..., None, :]
+    moves = _writing(earlier, symbols, tokens[:, first:], skips[:, first:])
     reach = [skips[:, 0, :, 0] if start is None else start.reach]
     for move in moves.unbind(1):
         moved = (reach[-1][..., None] * move).sum(-2)
         reach.append(moved / moved.detach().amax(-1, keepdim=True).clamp(min=1e-30))
     reached = torch.stack(reach[1 - first :], 1)
-    inserted = (reached[..., None] * edits).sum(-2)[..., FIRST_INSERTION:]
+    inserted = (reached[..., None, :] @ edits)[..., 0, FIRST_INSERTION:]
     special = len(SPECIAL_TOKENS)
     total = F.pad(inserted, (special, vocabulary_size - special - inserted.shape[-1]))
     total = total.scatter_add(-1, symbols[:, None].expand_as(reached), reached * (copies + doubles))
@@ -61,9 +63,15 @@ def _skips(deletions: Tensor, within: Tensor) -> Tensor:
     return (before[..., None, :] - before[..., None]).clamp(LOWEST, 0).exp().triu() * within[..., None, :]
 
 
-def _writing(edits: Tensor, symbols: Tensor, tokens: Tensor, skips: Tensor) -> Tensor:
+def _chosen(edits: Tensor, tokens: Tensor) -> Tensor:
+    """The chances of copying, doubling, deleting and inserting the token. Each slice of `edits` would cost a pass."""
     insertion = (tokens - len(SPECIAL_TOKENS) + FIRST_INSERTION).clamp(FIRST_INSERTION, edits.shape[-1] - 1)
-    inserted = edits.gather(-1, insertion[..., None, None].expand(*edits.shape[:-1], 1))
-    inserted = inserted * (tokens >= len(SPECIAL_TOKENS))[..., None, None] + 1e-9
-    copied, doubled = (edits[..., :DELETE] * (symbols[:, None] == tokens[..., None])[..., None]).split(1, -1)
-    return (inserted + doubled) * skips + copied * F.pad(skips[..., 1:, :], (0, 0, 0, 1))
+    others = torch.arange(FIRST_INSERTION, device=tokens.device).expand(*tokens.shape, -1)
+    return edits.gather(-1, torch.cat([others, insertion[..., None]], -1)[..., None, :].expand(*edits.shape[:-1], -1))
+
+
+def _writing(chosen: Tensor, symbols: Tensor, tokens: Tensor, skips: Tensor) -> Tensor:
+    copied, doubled, _, inserted = chosen.split(1, -1)
+    is_here = (symbols[:, None] == tokens[..., None])[..., None]
+    staying = inserted * (tokens >= len(SPECIAL_TOKENS))[..., None, None] + doubled * is_here + 1e-9
+    return staying * skips + (copied * is_here) * F.pad(skips[..., 1:, :], (0, 0, 0, 1))

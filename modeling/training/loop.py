@@ -192,8 +192,16 @@ class StackTrainer:
         if self.team.rank == 0:
             who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
             accuracy = f", validation accuracy {np.mean(correct) / total:.1%}" if total else ""
-            message = "%s, epoch %d/%d: loss %.3f%s"
-            logger.info(message, who, progress.epoch, self.job.recipe.epochs, np.mean(losses), accuracy)
+            message = "%s, %s, epoch %d/%d: loss %.3f%s"
+            logger.info(
+                message,
+                self.job.config.description.architecture,
+                who,
+                progress.epoch,
+                self.job.recipe.epochs,
+                np.mean(losses),
+                accuracy,
+            )
 
     def save(self, weights: Tensor, epochs: list[int], subfolder: str = "") -> None:
         job, named = self.job, self.learner.named(weights.cpu())

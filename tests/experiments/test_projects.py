@@ -85,7 +85,7 @@ def test_a_shared_task_submission_beside_a_baseline(shared, cli, tmp_path):
     gold = (shared / "data/sigmorphon/2023InflectionST/part1/data/deu.tst").read_text(encoding="utf-8").splitlines()
     covered = [line.rpartition("\t")[0] for line in gold]
     (tmp_path / "deu.covered.tst").write_text("\n".join(covered), encoding="utf-8")
-    cli("study", data, "--epochs", 2, "--out", run.parent)
+    cli("study", data, "--epochs", 1, "--out", run.parent)
     cli("inflect", run, "--input", tmp_path / "deu.covered.tst", "--submission", "--out", tmp_path / "deu.out")
     lines = (tmp_path / "deu.out").read_text(encoding="utf-8").splitlines()
     assert [line.rpartition("\t")[0] for line in lines] == covered

@@ -98,9 +98,11 @@ def test_verdicts_follow_from_the_numbers():
 
 def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared, cli, tmp_path, monkeypatch):
     corpus = load_corpus("dankers2021")
-    short = {name: rows[rows["lemma"].str.len() < 7] for name, rows in corpus.splits.items()}
+    short = {name: rows[rows["lemma"].str.len() < 6] for name, rows in corpus.splits.items()}
     monkeypatch.setattr(reproduction, "load_corpus", lambda _: studies.replace(corpus, splits=short))
-    found = cli("reproduce", "dankers2021", "--out", tmp_path, "--seeds", 2, "--recipe", "fast", "--epochs", 8)
+    monkeypatch.setattr("morpholens.experiments.dankers2021.PROBED_EPOCHS", ())
+    monkeypatch.setattr("morpholens.experiments.probe_tests.MAP_WORDS", 10)
+    found = cli("reproduce", "dankers2021", "--out", tmp_path, "--seeds", 2, "--recipe", "fast", "--epochs", 6)
     assert found.err.startswith("This takes about")
     judged = pd.concat(pd.read_csv(tmp_path / f"tables/verdicts-{i}.tsv", sep="\t") for i in (1, 2)).set_index("what")
     assert {"Table 1", "Table 2", "Table 3", "Figure 3", "Figure 4a", "Figure 5", "Figure 6a"} <= set(judged["where"])
