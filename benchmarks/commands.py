@@ -1,8 +1,9 @@
 """Times each command and its Python function on a small and a large input, and prints a Markdown table.
 
-python benchmarks/commands.py [COMMAND ...]
+python benchmarks/commands.py [small|large] [COMMAND ...]
 
-The inputs are Russian nouns from OpenCorpora, which no setting was tuned on. `study` and `reproduce` record their own
+The inputs are Russian nouns from OpenCorpora, which no setting was tuned on, and German ones for `intervene`.
+`study` and `reproduce` record their own
 time, in record.json, and `push` waits on the network.
 """
 
@@ -36,7 +37,9 @@ def write_inputs(work: Path, size: str) -> pd.DataFrame:
         wide.mask(np.random.default_rng(0).random(wide.shape) < 1 / 3).head(TRAINED_LEMMAS).reset_index(),
         work / "wide.tsv",
     )
-    write_table(load_corpus("german-nouns").split("all").sample(len(rows), random_state=0), work / "german.tsv")
+    write_table(
+        load_corpus("german-nouns").split("all").sample(max(3000, len(rows)), random_state=0), work / "german.tsv"
+    )
     morpholens.train(work / "training.tsv", work / "analogy", architecture="analogy", overwrite=True)
     return rows
 
@@ -66,7 +69,9 @@ def cases(work: Path, rows: pd.DataFrame) -> dict:
 
 def main(chosen: list[str]) -> None:
     row("Command", "Input", "Seconds", "Peak MB", "In Python"), row(*["---"] * 5)
-    for size in LEMMAS:
+    sizes = [size for size in LEMMAS if size in chosen] or list(LEMMAS)
+    chosen = [name for name in chosen if name not in sizes]
+    for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
             for name, (arguments, call) in cases(work, write_inputs(work, size)).items():

@@ -27,9 +27,14 @@ class Verdict(NamedTuple):
     verdict: str
 
 
+def _values(ours: Any) -> np.ndarray:
+    """No seed may have had a word to measure it on."""
+    return np.atleast_1d(np.asarray(ours, float)) if np.size(ours) else np.array([np.nan])
+
+
 def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[float] | None = None) -> Verdict:
     """`ours` is a share, or one for each seed."""
-    values = np.atleast_1d(np.asarray(ours, float))
+    values = _values(ours)
     mean, seeds = float(values.mean()), len(values)
     if interval is None and seeds > 1:
         reach = stats.t.ppf(0.975, seeds - 1) * values.std(ddof=1) * (1 / seeds + 1 / PAPER_SEEDS) ** 0.5
@@ -41,7 +46,7 @@ def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[fl
 
 def finding(where: str, what: str, paper: float | None, ours: Any, interval: Sequence[float] | None = None) -> Verdict:
     """`ours` is the effect, or each seed's. The paper says that it is above zero."""
-    values = np.atleast_1d(np.asarray(ours, float))
+    values = _values(ours)
     interval = seed_interval(values) if interval is None and len(values) > 1 else interval
     verdict = (
         "needs two seeds"

@@ -39,9 +39,9 @@ class Vocabulary:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        """Of letters, and of tags in square brackets."""
-        tokens = [*self.letters, *self.tokens[self.first_tag :]]
-        return {token: index for index, token in enumerate(tokens, len(SPECIAL_TOKENS))}
+        """Of special tokens, letters, and tags in square brackets."""
+        tokens = [*SPECIAL_TOKENS, *self.letters, *self.tokens[self.first_tag :]]
+        return {token: index for index, token in enumerate(tokens)}
 
     @property
     def first_tag(self) -> int:

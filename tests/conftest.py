@@ -18,6 +18,7 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_TELEMETRY="1",
     NO_PROXY="127.0.0.1",
+    OMP_WAIT_POLICY="PASSIVE",  # Two test processes share the cores, and idle threads would spin on them.
 )
 SHARED = Path(__file__).parents[2] / "shared"
 os.environ["MORPHOLENS_MIRROR"] = str(SHARED / "data")

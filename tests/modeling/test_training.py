@@ -79,7 +79,7 @@ def test_a_step_equals_torchs_clipping_and_adadelta():
     model.load_state_dict({name: weight[0] for name, weight in own.named(own.weights).items()})
     optimiser = torch.optim.Adadelta(model.parameters())
     for rows in examples.epoch(0, [1], 1, 64, True):
-        source, target, _ = batch = examples.batch(rows)
+        source, target, *_ = batch = examples.batch(rows)
         own.backward(batch)
         own.update(1.0)
         optimiser.zero_grad()

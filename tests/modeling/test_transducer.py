@@ -81,9 +81,9 @@ def test_analyses_and_push_say_that_it_holds_words(trained, toy_file, cli, hub):
     run = trained("transducer")
     for command in ("evaluate", "errors", "wug", "probe"):
         assert "holds its training words" in cli(command, run, toy_file).out
-    assert "holds words" in cli("push", run, "me/transducer").err.splitlines()[0]
-    assert "split.tsv" not in hub.repos["model", "me/transducer"]["files"]
-    assert morpholens.inflect("me/transducer", ["bad"], "FEM") == ["baden"]
+    assert "holds words" in cli("push", run, "me/with-words").err.splitlines()[0]
+    assert "split.tsv" not in hub.repos["model", "me/with-words"]["files"]
+    assert morpholens.inflect("me/with-words", ["bad"], "FEM") == ["baden"]
     assert "intervene on an lstm" in cli("intervene", run, toy_file, status=2).err
 
 

@@ -124,9 +124,9 @@ def test_a_users_nonce_words_and_counts(trained, tmp_path, cli):
 
 @pytest.mark.parametrize(
     ("data", "cell", "usual"),
-    [("conll2017/english-high", "V;PST", "~ed"), ("sigmorphon2016/russian", "N;GEN;PL", "~ов")],
+    [("conll2017/english-high", "V;PST", "regular"), ("sigmorphon2016/russian", "N;GEN;PL", "~ов")],
 )
-def test_other_languages_get_invented_words_and_induced_classes(shared, tmp_path, data, cell, usual):
+def test_other_languages_get_invented_words_and_classes(shared, tmp_path, data, cell, usual):
     morpholens.train(data, tmp_path, architecture="analogy")
     rows = morpholens.wug(tmp_path, cell=cell, lengthen=["re"])
     assert len(rows) == 24
