@@ -84,7 +84,15 @@ def large(run: Path, work: Path) -> None:
     for count in (30_000, 300_000):
         write_table(compounds(german, count), work / "rows.tsv")
         command(
-            f"`train`, one epoch, {count:,} rows", "train", work / "rows.tsv", "--out", work / f"{count}", "--epochs", 1
+            f"`train`, one epoch, {count:,} rows",
+            "train",
+            work / "rows.tsv",
+            "--out",
+            work / f"{count}",
+            "--epochs",
+            1,
+            "--architecture",
+            "lstm",
         )
     morpholens.train("sigmorphon2016/russian", work / "analogy", architecture="analogy")
     test = load_corpus("sigmorphon2016/russian").split("test")
