@@ -16,6 +16,7 @@ NAMES = {
     "prediction": ("prediction", "predictions", "predicted", "predicted form", "hypothesis", "output"),
 }
 TAGS = re.compile(r"[^a-z\x80-\U0010ffff]*[A-Z][^a-z\x80-\U0010ffff]*|.*[=;].*")
+GRAMMATICAL = re.compile(r"\b(past|pst|present|prs|pl|plural|participle|preterite|mehrzahl|form)\b", re.IGNORECASE)
 MAX_TITLE_ROWS = 20
 ASK = "name them in a header, or with --columns, as in --columns lemma,form,features"
 
@@ -92,3 +93,12 @@ def looks_like_unknown_header(rows: Sequence[Sequence[str]], features: int) -> b
     words = [cell.lower() for i, cell in enumerate(rows[0]) if i != features]
     unrelated = len(words) < 2 or Indel.normalized_similarity(words[0], words[1]) < 0.5
     return bool(first) and (all(map(TAGS.fullmatch, filter(None, others))) or (unrelated and len(words) > 1))
+
+
+def looks_like_two_headings(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is as `Verb, Past`: unrelated words, with a grammatical name or unusual capitals."""
+    first, *others = (row[:2] for row in rows[:1000] if len(row) > 1)
+    if not others or Indel.normalized_similarity(*first, processor=str.lower) >= 0.5:
+        return False
+    capitals = [all(cell[:1].isupper() for cell in row) for row in (first, *others)]
+    return bool(GRAMMATICAL.search(first[1])) or (capitals[0] and fmean(capitals[1:]) < 0.1)

@@ -118,7 +118,7 @@ def _find_names(grid: Grid, columns: str | None) -> tuple[list[str], int]:
         raise InputError(f"{grid.source}: no header holds the columns {', '.join(renames.values())}")
     else:
         names = roles.names_from_content(_without_empty_tail(grid), grid.source)
-    if header is None and "features" in names[: len(grid.rows[0])]:
+    if header is None:
         _refuse_unknown_header(grid, names)
     return names, start
 
@@ -133,7 +133,12 @@ def _without_empty_tail(grid: Grid) -> list[Sequence[str]]:
 
 
 def _refuse_unknown_header(grid: Grid, names: list[str]) -> None:
-    if roles.looks_like_unknown_header(grid.rows, names.index("features")):
+    present = names[: len(grid.rows[0])]
+    if "features" in present:
+        is_header = roles.looks_like_unknown_header(grid.rows, names.index("features"))
+    else:
+        is_header = present[:2] == ["lemma", "form"] and roles.looks_like_two_headings(grid.rows)
+    if is_header:
         pairs = ",".join(f"{role}={name}" for role, name in zip(names, grid.rows[0], strict=False))
         raise InputError(
             f"{grid.source}, line {grid.lines[0]}: if this is a header, pass --columns {pairs!r}; "

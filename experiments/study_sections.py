@@ -101,7 +101,7 @@ def _each(
                 parts[subject.name] = analyse(subject)
         except InputError as error:
             reasons.setdefault(str(error), []).append(subject.name)
-    skipped += [f"Skipped {what} for {' and '.join(names)}: {reason}." for reason, names in reasons.items()]
+    skipped += [f"Skipped {what} for {', '.join(names)}: {reason}." for reason, names in reasons.items()]
     return Section.joined(parts) if parts else None
 
 

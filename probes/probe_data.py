@@ -44,7 +44,8 @@ class ProbeRows:
             rows.assign(gold=rows[label] if label else classes_of(rows, scheme)) for rows in (train, held_out)
         )
         counts = train["gold"].value_counts().drop("" if label else OTHER, errors="ignore").head(MAX_CLASSES)
-        counts = counts[counts >= max(MIN_ROWS, MIN_SHARE * counts.max())]
+        second = counts.head(2).min()  # Always probed, however far behind: English has few irregular verbs.
+        counts = counts[counts >= max(MIN_ROWS, min(second, MIN_SHARE * counts.max()))]
         if len(counts) < 2:
             raise TooFewRows(f"probes need two classes with {MIN_ROWS} training rows or more")
         classes = sorted(counts.index, key=None if label else scheme.classes.index)

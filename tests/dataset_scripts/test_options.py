@@ -164,3 +164,13 @@ def test_a_models_split_is_not_imposed_on_data_that_has_its_own(toy_file, tmp_pa
 def test_a_transcription_beside_a_plural_makes_no_wide_table():
     rows = pd.DataFrame({"singular": ["Hund"], "plural": ["Hunde"], "Lautschrift": ["hʊndə"], "gender": ["m"]})
     assert load_corpus(rows).split("all")[ROW].values.tolist() == [["Hund", "M", "Hunde"]]
+
+
+@pytest.mark.parametrize(("first", "is_header"), [("Verb,Past", True), ("base,past tense", True), ("go,went", False)])
+def test_two_unknown_headings_are_not_taken_for_a_row(tmp_path, first, is_header):
+    (file := tmp_path / "verbs.csv").write_text(f"{first}\nwalk,walked\njump,jumped\nplay,played\n")
+    if is_header:
+        with pytest.raises(morpholens.InputError, match="line 1: if this is a header"):
+            load_corpus(file)
+    else:
+        assert len(load_corpus(file).split("all")) == 4

@@ -7,6 +7,7 @@ from toy import tiny_model, toy_rows
 
 import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.error_analysis.classes import ClassScheme
 from morpholens.experiments.probe_tests import probe_rows
 from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.neural_inflector import NeuralInflector
@@ -14,6 +15,7 @@ from morpholens.probes import linear_probes
 from morpholens.probes.activations import at_steps
 from morpholens.probes.interventions import Intervention, gradient_step
 from morpholens.probes.linear_probes import train_probes
+from morpholens.probes.probe_data import ProbeRows
 
 
 @pytest.mark.parametrize("architecture", ["lstm", "bilstm-attention", "med"])
@@ -143,3 +145,8 @@ def test_what_cannot_be_probed_or_steered_is_refused(trained, toy_file, cli):
     assert "attends" in cli("intervene", trained("med"), toy_file, status=2).err
     assert "no activations" in cli("probe", trained("atp", epochs=None), toy_file, status=2).err
     assert "--keep-epochs" in cli("probe", trained(), toy_file, "--epoch", 3, status=2).err
+
+
+def test_the_second_class_is_probed_however_rare():
+    rows = toy_rows(600).assign(kind=["rare"] * 10 + ["common"] * 590)
+    assert ProbeRows.of(rows, rows, ClassScheme("", ()), "kind", 100).classes == ["common", "rare"]
