@@ -137,7 +137,7 @@ def _sampled(corpus: Corpus, *, has_model: bool) -> tuple[Corpus, str]:
         for name, rows in sample.splits.items()
         if len(rows) < len(corpus.splits[name])
     ]
-    note = f"All systems have the same sample: {' and '.join(cuts)}. --full uses all."
+    note = f"All systems have the same sample: {', '.join(cuts)}. --full uses all."
     return (sample, note) if cuts else (corpus, "")
 
 
