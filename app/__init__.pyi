@@ -1,9 +1,10 @@
-from .dataset_scripts.mistakes import InputError as InputError
+from .core.errors import InputError as InputError
 from .experiments.behavioural_tests import wug as wug
 from .experiments.data import data_export as data_export
 from .experiments.data import data_list as data_list
 from .experiments.data import data_show as data_show
 from .experiments.data import load_data as load_data
+from .experiments.data import push as push
 from .experiments.error_reports import errors as errors
 from .experiments.evaluation import compare as compare
 from .experiments.evaluation import evaluate as evaluate
@@ -12,9 +13,8 @@ from .experiments.inflecting import inflect as inflect
 from .experiments.inflecting import score as score
 from .experiments.probe_tests import intervene as intervene
 from .experiments.probe_tests import probe as probe
-from .experiments.publishing import push as push
 from .experiments.reproduction import reproduce as reproduce
 from .experiments.studies import study as study
 from .experiments.training import train as train
-from .modeling.loading import load as load
 from .probes.activations import activations as activations
+from .systems.checkpoints import load as load

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from morpholens.commands import analysing, data, experiments, models
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 app = typer.Typer(
     help="Train inflection models, and see what they learnt and why they err.",

@@ -16,9 +16,9 @@ from measuring import MORPHOLENS, best_of, measure, row
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 import morpholens
+from morpholens.core.models.queries import make_queries
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.saving import write_table
-from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.search import Search
 from morpholens.probes.linear_probes import train_probes
 

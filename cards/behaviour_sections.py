@@ -9,7 +9,7 @@ import pandas as pd
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
 from morpholens.cards.text import model_note, percent
-from morpholens.error_analysis.classes import OTHER
+from morpholens.core.classes import OTHER
 
 Tables = Mapping[str, Any]
 MAX_CLASSES, MAX_TREE_ROWS, MIN_WORDS = 6, 120, 20

@@ -6,9 +6,9 @@ from typing import Any
 from huggingface_hub import DatasetCardData
 
 from morpholens.cards.text import TEMPLATES
+from morpholens.core.files import write_text
 from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.files import write_text
 
 
 def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None:
@@ -16,7 +16,7 @@ def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None
     files = [{"split": split, "path": f"{split}.parquet"} for split, rows in corpus.splits.items() if len(rows)]
     metadata = DatasetCardData(
         pretty_name=corpus.name,
-        language=corpus.language,
+        language=corpus.language.code,
         license=family.licence if family else None,
         tags=["morphology", "inflection"],
         configs=[{"config_name": "default", "data_files": files}],

@@ -8,8 +8,8 @@ import pandas as pd
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
 from morpholens.cards.text import errors_summary
-from morpholens.dataset_scripts.symbols import Packing, Segmenter
-from morpholens.error_analysis.edits import edit_rule
+from morpholens.core.edits import edit_rule
+from morpholens.core.symbols import Packing, Segmenter
 
 MAX_LISTED, MAX_CELLS = 20_000, 15
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from morpholens.cards.report import Figure, Section
 from morpholens.cards.text import shown_table
-from morpholens.dataset_scripts.files import write_bytes
+from morpholens.core.files import write_bytes
 from morpholens.dataset_scripts.saving import as_tsv
 
 PNG_SCALE = 2

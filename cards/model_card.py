@@ -8,11 +8,11 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 
 from morpholens.cards.text import TEMPLATES
+from morpholens.core.files import write_text
+from morpholens.core.models.description import Description
+from morpholens.core.rows import MAX_LEMMA_LENGTH
 from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.files import write_text
-from morpholens.dataset_scripts.tables import MAX_LEMMA_LENGTH
-from morpholens.modeling.description import Description
 
 METRICS = {
     "accuracy": "Whole-word accuracy",
@@ -65,7 +65,7 @@ def write_model_card(
     ]
     metadata = ModelCardData(
         model_name=name,
-        language=description.language,
+        language=description.language.code,
         license=remarks.licence or (family.licence if family and description.holds_training_words else None),
         library_name="morpholens",
         datasets=[corpus.name] if corpus.origin == "hub" else None,

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from morpholens.cards.text import TEMPLATES
-from morpholens.dataset_scripts.files import write_text
+from morpholens.core.files import write_text
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pandas as pd
 from morpholens.cards import figures
 from morpholens.cards.report import Figure, Section, Table
 from morpholens.cards.text import model_note, percent, shown
-from morpholens.error_analysis.classes import ClassScheme
+from morpholens.core.classes import ClassScheme
 
 MAX_CLASSES = 20
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import webencodings
 
-from morpholens.dataset_scripts.files import atomic_path
+from morpholens.core.errors import InputError
+from morpholens.core.files import atomic_path
 from morpholens.dataset_scripts.grids import WORKBOOKS, delimited_rows, separator_of, sheet_rows, split_lines
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.saving import set_text
 
 Answers = Mapping[tuple[int, int], str]  # From a line (from 1) and a column (from 0) to its form.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from morpholens.core.errors import InputError
 from morpholens.dataset_scripts.grids import read_text, split_lines
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.tables import read_rows
 
 FOLDER = Path(__file__).parent

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Indel
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 # Where a table has several names of one role, the first listed wins and the others ride along.
 NAMES = {

@@ -7,17 +7,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.features import standard_cells
+from morpholens.core.language import Language
+from morpholens.core.models.description import Description
+from morpholens.core.rows import ROW
+from morpholens.core.symbols import Segmenter
+from morpholens.core.user_spelling import UserSpelling
+from morpholens.core.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin
-from morpholens.dataset_scripts.features import standard_cells
-from morpholens.dataset_scripts.grids import Grid, grid_of_columns
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Precedent, Reading, cells_of, checked_rows, encoding_of
+from morpholens.dataset_scripts.grids import grid_of_table
+from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions, checked_rows
 from morpholens.dataset_scripts.splitting import (
     SPLIT_NAMES,
     fold_numbers,
@@ -26,14 +33,11 @@ from morpholens.dataset_scripts.splitting import (
     split_named,
     split_rows,
 )
-from morpholens.dataset_scripts.symbols import Segmenter
 from morpholens.dataset_scripts.tables import read_rows, rows_of_grid
-from morpholens.dataset_scripts.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
-from morpholens.languages import described_languages, get_language
+from morpholens.languages import get_language, language_named
 
 logger = logging.getLogger(__name__)
 
-ROW = ["lemma", "features", "form"]
 PART_OPTIONS = ("sample", "folds", "fold", "part_of")
 Origin = Literal["built-in", "hub", "folder", "file", "memory"]
 Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of splits to these; or a Corpus.
@@ -43,15 +47,17 @@ Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of split
 class Corpus:
     """Each split has the text columns lemma, features and form, then any others. No local path is kept.
 
-    `options` are those of `Reading` that a model trained on it should remember.
+    `options` are those of `ReadOptions` that a model trained on it should remember.
     """
 
     name: str
     origin: Origin
-    language: str | None
+    language: Language
     splits: dict[str, pd.DataFrame]
     segmenter: Segmenter = field(default_factory=Segmenter)
     options: dict[str, Any] = field(default_factory=dict)
+    spelling: UserSpelling = field(default_factory=UserSpelling)
+    files: tuple[Path, ...] = ()  # What was read, so that no output replaces it.
 
     @cached_property
     def checksum(self) -> str:
@@ -66,7 +72,12 @@ class Corpus:
     def fingerprint(self) -> dict[str, Any]:
         """All that a result on this data depends on."""
         segments = {"name": self.segmenter.name} | self.segmenter.notation
-        return {"checksum": self.checksum, "language": self.language, "options": self.options, "segments": segments}
+        return {
+            "checksum": self.checksum,
+            "language": self.language.code,
+            "options": self.options,
+            "segments": segments,
+        }
 
     @property
     def record(self) -> dict[str, Any]:
@@ -120,45 +131,47 @@ class Corpus:
         splits = {name: sample_lemmas(rows, size) if len(rows) > size else rows for name, rows in self.splits.items()}
         return replace(self, splits=splits, options=self.options | {"sample": size, "part_of": self.checksum})
 
+    def description(self, architecture: str, scheme: ClassScheme, recipe: dict[str, Any]) -> Description:
+        """What a model that is trained on this data records."""
+        data = {"name": self.name, "origin": self.origin, "checksum": self.checksum, "options": self.options}
+        return Description.of_training(
+            architecture,
+            self.examples,
+            segmenter=self.segmenter,
+            language=self.language,
+            spelling=self.spelling,
+            scheme=scheme,
+            data=data,
+            recipe=recipe,
+        )
+
     def to_datasets(self) -> Any:
         """A `datasets.DatasetDict`. Its config name is the language, so that `filter` and `map` keep it."""
         import datasets
 
         def convert(rows: pd.DataFrame) -> Any:
             features = datasets.Features(dict.fromkeys(rows.columns, datasets.Value("string")))
-            info = datasets.DatasetInfo(dataset_name=self.name, config_name=self.language, features=features)
+            info = datasets.DatasetInfo(dataset_name=self.name, config_name=self.language.code, features=features)
             return datasets.Dataset.from_pandas(rows, info=info, preserve_index=False)
 
         return datasets.DatasetDict({name: convert(rows) for name, rows in self.splits.items()})
 
 
-def language_code(name: str | None) -> str | None:
-    """The code of a language that the user names."""
-    if name is None:
-        return None
-    for language in described_languages():
-        if name.lower() in (language.code, *language.names):
-            return language.code
-    known = ", ".join(str(language.code) for language in described_languages())
-    raise InputError(f"--language {name!r} is not one of {known}; for any other language, leave it out")
-
-
-def load_corpus(data: Data, *, precedent: Precedent | None = None, **reading: Unpack[Reading]) -> Corpus:
+def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOptions | None = None) -> Corpus:
     """Read `data`, give each cell one spelling, check it, and make the splits that it lacks."""
-    if unknown := reading.keys() - Reading.__optional_keys__:
-        raise TypeError(f"unknown option {unknown.pop()!r}")
     if isinstance(data, Corpus):
         return data
-    precedent, code = precedent or Precedent(), language_code(reading.get("language"))
+    reading, saved = reading or ReadOptions(), saved or SavedOptions()
+    named = language_named(reading.language)
     corpus = _open(data, reading) if isinstance(data, str | Path) else _from_memory(data, reading)
-    code = code or corpus.language or precedent.language
+    language = get_language(named.code or corpus.language.code or saved.language.code)
     spellings = (text for rows in corpus.splits.values() for text in rows["features"].unique())
-    cells = standard_cells(spellings, get_language(code), precedent.tags)
+    cells = standard_cells(spellings, language, saved.tags)
     names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))
-    if len(corpus.splits) == len(SPLIT_NAMES) and corpus.name != precedent.name:
-        precedent = precedent.without_split()  # Other data keeps the splits that it comes with.
-    options = precedent.options_for(names, reading)
-    segmenter = precedent.segmenter_for(
+    if len(corpus.splits) == len(SPLIT_NAMES) and corpus.name != saved.name:
+        saved = saved.without_split()  # Other data keeps the splits that it comes with.
+    options = saved.options_for(names, reading)
+    segmenter = saved.segmenter_for(
         [word for rows in corpus.splits.values() for word in rows["form"].tolist()], reading
     )
     splits = {}
@@ -167,7 +180,7 @@ def load_corpus(data: Data, *, precedent: Precedent | None = None, **reading: Un
         source = corpus.name if len(corpus.splits) == 1 else f"{corpus.name}, {split}"
         splits[split] = checked_rows(rows, source, segmenter, options)
     splits = _complete(splits, corpus.name, options.get("split_by"), options.get("split_seed"))
-    corpus = replace(corpus, language=code, splits=splits, segmenter=segmenter, options=options)
+    corpus = replace(corpus, language=language, splits=splits, segmenter=segmenter, options=options)
     if part := {name: options.pop(name) for name in PART_OPTIONS if name in options}:
         return _same_part(corpus, part)
     return corpus
@@ -180,23 +193,23 @@ def _same_part(corpus: Corpus, part: Mapping[str, Any]) -> Corpus:
     return corpus.sample(part["sample"]) if "sample" in part else corpus.folds(part["folds"])[part["fold"] - 1]
 
 
-def _open(data: str | Path, reading: Reading) -> Corpus:
+def _open(data: str | Path, reading: ReadOptions) -> Corpus:
     name, path = str(data), Path(data).expanduser()
-    read = partial(read_rows, columns=reading.get("columns"), encoding=encoding_of(reading), cells=cells_of(reading))
+    read = partial(read_rows, columns=reading.columns, encoding=reading.encoding, cells=reading.cell_columns)
     # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
     if isinstance(data, str) and family_of(name) and not path.is_file():
         splits, language = load_builtin(name)
-        return Corpus(name, "built-in", language, splits)
+        return Corpus(name, "built-in", get_language(language), splits)
     if path.is_dir():
         splits = {split: pd.concat(map(read, files)) for split, files in _split_files(path).items()}
-        return Corpus(path.resolve().name, "folder", hub.card_language(path / "README.md"), splits)
+        return Corpus(path.resolve().name, "folder", get_language(hub.card_language(path / "README.md")), splits)
     if path.exists():
-        return Corpus(path.name, "file", None, {"train": read(path)})
+        return Corpus(path.name, "file", get_language(None), {"train": read(path)}, files=(path,))
     if not hub.may_be_id(data):
         raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
     loaded, language = hub.load_dataset(name)
     found = _open(loaded, reading) if isinstance(loaded, Path) else _from_memory(loaded, reading, name)
-    return Corpus(name, "hub", language, found.splits)
+    return Corpus(name, "hub", get_language(language), found.splits)
 
 
 def _split_files(folder: Path) -> dict[str, list[Path]]:
@@ -217,32 +230,31 @@ def _split_files(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
-def _from_memory(data: Any, reading: Reading, name: str = "table") -> Corpus:
+def _from_memory(data: Any, reading: ReadOptions, name: str = "table") -> Corpus:
     parts = dict(data) if isinstance(data, Mapping) else {"train": data}
     splits = {}
     for key, part in parts.items():
         split = split_named(str(key))
         if split is None or split in splits:
             raise InputError(f"{name}: the split {key!r} is not one of {', '.join(SPLIT_NAMES)}, each once")
-        if len(part):
+        if isinstance(part, list) and part and all(isinstance(file, Path) for file in part):
+            splits[split] = pd.concat(
+                read_rows(file, columns=reading.columns, encoding=reading.encoding, cells=reading.cell_columns)
+                for file in part
+            )
+        elif len(part):
             splits[split] = rows_of_grid(
                 grid_of_table(part, f"{name}, {key}"),
                 required=("lemma", "form"),
-                columns=reading.get("columns"),
-                cells=cells_of(reading),
+                columns=reading.columns,
+                cells=reading.cell_columns,
             )
     if not splits:
         raise InputError(f"{name}: holds no rows")
     info = getattr(next(iter(parts.values())), "info", None)
     language = getattr(info, "config_name", None)
     language = language if re.fullmatch("[a-z]{2,3}", language or "") else None
-    return Corpus(getattr(info, "dataset_name", None) or name, "memory", language, splits)
-
-
-def grid_of_table(table: Any, source: str) -> Grid:
-    """A DataFrame or Dataset, to be checked as a file is."""
-    content = table.to_dict("list") if isinstance(table, pd.DataFrame) else table.to_dict()
-    return grid_of_columns(source, {str(name): values for name, values in content.items()})
+    return Corpus(getattr(info, "dataset_name", None) or name, "memory", get_language(language), splits)
 
 
 def _complete(splits: dict[str, pd.DataFrame], name: str, by: str | None, seed: int | None) -> dict[str, pd.DataFrame]:

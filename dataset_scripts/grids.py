@@ -5,17 +5,18 @@ import datetime
 import io
 import json
 import re
-import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import webencodings
 
+from morpholens.core.errors import InputError
+from morpholens.core.text import clean
 from morpholens.dataset_scripts.columns import MAX_TITLE_ROWS, is_header, role_of
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.paradigms import names_a_cell
 
 MAX_BYTES = 1 << 30
@@ -33,10 +34,6 @@ class Grid:
     rows: list[Sequence[str]]
     lines: list[int]
     named: bool = False
-
-
-def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().lstrip("\ufeff"))
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:
@@ -73,6 +70,19 @@ def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
     if suffix in (".jsonl", ".ndjson", ".json"):
         return _read_json_lines(path, text)
     return _grid(str(path), delimited_rows(path, text))
+
+
+def open_grid(table: str | Path | pd.DataFrame, encoding: str = "utf-8", name: str = "table") -> Grid:
+    """A file, or a table in memory, which messages call `name`."""
+    if isinstance(table, str | Path):
+        return read_grid(Path(table).expanduser(), encoding)
+    return grid_of_table(table, name)
+
+
+def grid_of_table(table: Any, source: str) -> Grid:
+    """A DataFrame or Dataset, to be checked as a file is."""
+    content = table.to_dict("list") if isinstance(table, pd.DataFrame) else table.to_dict()
+    return grid_of_columns(source, {str(name): values for name, values in content.items()})
 
 
 def grid_of_columns(source: str, columns: dict[str, list[Any]]) -> Grid:

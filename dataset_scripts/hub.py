@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 FILE_SUFFIXES = {".tsv", ".csv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx", ".vec", ".bin", ".gz"}
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW
-from morpholens.dataset_scripts.grids import clean
+from morpholens.core.rows import ROW
+from morpholens.core.text import clean
 from morpholens.dataset_scripts.splitting import split_rows
 
 GENDERS = {"m": "MASC", "f": "FEM", "n": "NEUT"}

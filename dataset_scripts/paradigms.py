@@ -8,9 +8,9 @@ from statistics import fmean
 import pandas as pd
 from rapidfuzz.distance import Indel
 
+from morpholens.core.errors import InputError
+from morpholens.core.features import FIRST, LAST, bare_values, parse_tags
 from morpholens.dataset_scripts.columns import column_named
-from morpholens.dataset_scripts.features import FIRST, LAST, bare_values, parse_tags
-from morpholens.dataset_scripts.mistakes import InputError
 
 NO_FORM = re.compile(r"[-–—?*/]+|n/a|#N/A")  # The cell does not exist, or its owner has marked it as open.
 NOT_CELLS = re.compile(

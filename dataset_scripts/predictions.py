@@ -11,10 +11,11 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from morpholens.core.errors import InputError
+from morpholens.core.features import parse_tags, standard_cells
+from morpholens.core.text import clean
 from morpholens.dataset_scripts.columns import NAMES, is_header
-from morpholens.dataset_scripts.features import parse_tags, standard_cells
-from morpholens.dataset_scripts.grids import STRUCTURED, Grid, clean, read_grid, read_text, split_lines
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.grids import STRUCTURED, Grid, read_grid, read_text, split_lines
 from morpholens.dataset_scripts.tables import rows_of_grid
 from morpholens.languages import Language
 

@@ -1,80 +1,88 @@
 """The options with which users' data is read, and the checks that they call for."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from morpholens.core.errors import InputError
+from morpholens.core.language import Language
+from morpholens.core.models.description import Description
+from morpholens.core.symbols import Segmenter
+from morpholens.core.variants import OTHER_VARIANTS, one_row_per_variant, with_variants_apart
 from morpholens.dataset_scripts.columns import column_named
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.symbols import Segmenter, choose_segmenter
-from morpholens.dataset_scripts.variants import OTHER_VARIANTS, one_row_per_variant, with_variants_apart
+from morpholens.dataset_scripts.inventories import choose_segmenter
 
 REMEMBERED = ("variants", "weight", "log_weight", "split_by", "split_seed")
 
 
-class Reading(TypedDict, total=False):
+@dataclass(frozen=True)
+class ReadOptions:
     """The options of the command line that have these names."""
 
-    language: str | None
-    columns: str | None
-    encoding: str
-    cells: str | Sequence[str] | None
-    segments: str | Path | None
-    vowels: str | None
-    variants: str | None
-    weight: str | None
-    log_weight: bool
-    split_by: str | None
-    split_seed: int | None
+    language: str | None = None
+    columns: str | None = None
+    encoding: str = "utf-8"
+    cells: str | Sequence[str] | None = None
+    segments: str | Path | None = None
+    vowels: str | None = None
+    variants: str | None = None
+    weight: str | None = None
+    log_weight: bool = False
+    split_by: str | None = None
+    split_seed: int | None = None
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+        """Those of a function's `arguments` that are about reading."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
-def reading_of(options: Mapping[str, Any]) -> Reading:
-    """Those of `options` that are about reading."""
-    return Reading(**{name: options[name] for name in Reading.__optional_keys__ & options.keys()})  # type: ignore[typeddict-item]
-
-
-def encoding_of(reading: Reading) -> str:
-    return reading.get("encoding", "utf-8")
-
-
-def cells_of(reading: Reading) -> Sequence[str]:
-    cells = reading.get("cells") or ()
-    return [name.strip() for name in cells.split(",")] if isinstance(cells, str) else cells
+    @property
+    def cell_columns(self) -> Sequence[str]:
+        if isinstance(self.cells, str) and self.cells:
+            return [name.strip() for name in self.cells.split(",")]
+        return self.cells or ()
 
 
 @dataclass(frozen=True)
-class Precedent:
+class SavedOptions:
     """What a model knows of its data, so that more can be read alike. A small file may not show that tags need keys."""
 
-    language: str | None = None
+    language: Language = field(default_factory=Language)
     tags: Collection[str] = ()
     segmenter: Segmenter | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     name: str | None = None
 
-    def without_split(self) -> "Precedent":
+    @classmethod
+    def of(cls, model: Description) -> "SavedOptions":
+        data = model.data or {}
+        return cls(model.language, model.tags, model.packing.segmenter, data.get("options", {}), data.get("name"))
+
+    def without_split(self) -> "SavedOptions":
         return replace(self, options={key: own for key, own in self.options.items() if not key.startswith("split_")})
 
-    def options_for(self, columns: Sequence[str], reading: Mapping[str, Any]) -> dict[str, Any]:
+    def options_for(self, columns: Sequence[str], reading: ReadOptions) -> dict[str, Any]:
         """The user's options, and the model's as far as the data has their columns."""
         options, names = dict(self.options), [name.lower() for name in (*columns, "row")]
         for option in ("weight", "split_by"):
             if str(options.get(option)).lower() not in names:
                 options.pop(option, None)
-        options |= {name: own for name in REMEMBERED if (own := reading.get(name)) is not None and own is not False}
-        if reading.get("log_weight") and "weight" not in options:
+        options |= {
+            name: own for name in REMEMBERED if (own := getattr(reading, name)) is not None and own is not False
+        }
+        if reading.log_weight and "weight" not in options:
             raise InputError("--log-weight needs --weight COLUMN")
         if "weight" in options:
             options["weight"] = column_named(columns, options["weight"], "--weight", "the data")
         return options
 
-    def segmenter_for(self, words: Sequence[str], reading: Reading) -> Segmenter:
-        segments, own = reading.get("segments"), self.segmenter
-        chosen = choose_segmenter(segments or "characters", reading.get("vowels"), words, encoding_of(reading))
+    def segmenter_for(self, words: Sequence[str], reading: ReadOptions) -> Segmenter:
+        segments, own = reading.segments, self.segmenter
+        chosen = choose_segmenter(segments or "characters", reading.vowels, words, reading.encoding)
         if own and segments and (chosen.name, set(chosen.inventory)) != (own.name, set(own.inventory)):
             raise InputError(f"the model was trained with other --segments ({own.name}); leave the option out")
         return replace(own, vowels=chosen.vowels or own.vowels) if own else chosen

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from morpholens.dataset_scripts.files import atomic_path
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
+from morpholens.core.files import atomic_path
 
 WORKBOOK_ROWS = 1_048_575
 CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f]"

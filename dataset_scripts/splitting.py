@@ -4,8 +4,8 @@ import hashlib
 
 import pandas as pd
 
+from morpholens.core.errors import InputError
 from morpholens.dataset_scripts.columns import column_named
-from morpholens.dataset_scripts.mistakes import InputError
 
 SPLIT_NAMES = {
     "train": ("train", "training", "trn"),

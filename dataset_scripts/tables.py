@@ -8,20 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from morpholens.core.errors import InputError
+from morpholens.core.features import parse_tags
+from morpholens.core.rows import MAX_FORM_LENGTH, MAX_LEMMA_LENGTH
 from morpholens.dataset_scripts import columns as roles
-from morpholens.dataset_scripts.features import parse_tags
-from morpholens.dataset_scripts.grids import Grid, read_grid
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.grids import Grid, open_grid
 from morpholens.dataset_scripts.paradigms import Paradigms, names_a_cell
 
 logger = logging.getLogger(__name__)
 
-MAX_LEMMA_LENGTH = 256
-MAX_FORM_LENGTH = 512
-
 
 def read_rows(
-    path: str | Path,
+    table: str | Path | pd.DataFrame,
     *,
     required: Sequence[str] = ("lemma", "form"),
     columns: str | None = None,
@@ -32,7 +30,7 @@ def read_rows(
 
     Unless `cells` is None, the file may be a wide table, which gives a row for each recorded form.
     """
-    return rows_of_grid(read_grid(Path(path), encoding), required=required, columns=columns, cells=cells)
+    return rows_of_grid(open_grid(table, encoding), required=required, columns=columns, cells=cells)
 
 
 def rows_of_words(lemma: str, features: str) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from morpholens.error_analysis.edits import Edit, EditRule, edit_rule
+from morpholens.core.edits import Edit, EditRule, edit_rule
 
 
 def annotate(lemma: str, gold: EditRule, predicted: EditRule) -> list[str]:

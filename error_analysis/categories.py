@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from morpholens.dataset_scripts.features import part_of_speech
-from morpholens.error_analysis.edits import changes, edit_rule
+from morpholens.core.edits import changes, edit_rule
+from morpholens.core.features import part_of_speech
 from morpholens.error_analysis.grammar import Grammar
 from morpholens.error_analysis.stems import Parts, StemFinder, cut
 from morpholens.languages import Language

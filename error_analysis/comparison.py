@@ -4,13 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from morpholens.error_analysis.significance import (
-    LEVEL,
-    mcnemar,
-    percentiles,
-    permutation_test,
-    resampled_means,
-)
+from morpholens.core.uncertainty import LEVEL, mcnemar, percentiles, permutation_test, resampled_means
 
 
 def compare_outcomes(

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW
-from morpholens.dataset_scripts.features import part_of_speech
-from morpholens.dataset_scripts.symbols import Packing, Segmenter
-from morpholens.dataset_scripts.variants import is_attested
+from morpholens.core.edits import changes, edit_rule, rule_text
+from morpholens.core.features import part_of_speech
+from morpholens.core.rows import ROW
+from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.uncertainty import percentiles, resampled_sums
+from morpholens.core.variants import is_attested
 from morpholens.error_analysis.annotations import annotate
 from morpholens.error_analysis.categories import ATTESTED, Categoriser, Row, categories_of
-from morpholens.error_analysis.edits import changes, edit_rule, rule_text
 from morpholens.error_analysis.metrics import lengths
-from morpholens.error_analysis.significance import percentiles, resampled_sums
-from morpholens.languages import get_language
 
 CORRUPTIONS = 1000
 MAX_CELLS_NAMED = 10
@@ -38,10 +37,10 @@ class ErrorDescriber:
         paradigms: pd.DataFrame | None,
         segmenter: Segmenter,
     ) -> None:
-        right, self.packing = rows["form"] == rows["prediction"], Packing(segmenter, hide_capitals=True)
+        right, self.packing = rows["form"] == rows["prediction"], Packing(segmenter)
         known = pd.concat([part[ROW] for part in (rows, training, paradigms) if part is not None])
         known = known[known["lemma"].isin(rows.loc[~right, "lemma"].unique())]
-        words, described = list(map(self.tuples, (training, known, rows))), get_language(language)
+        words, described = list(map(self.tuples, (training, known, rows))), language
         letters = self.packing.symbols or {letter: letter for vowel in segmenter.vowels for letter in vowel}
         if vowels := "".join(letter for letter, symbol in letters.items() if segmenter.is_vowel(symbol, language)):
             described = replace(described, vowels=vowels)
@@ -49,7 +48,9 @@ class ErrorDescriber:
         self.has_training = training is not None
         self.seen_edits = {change[1:] for rule in self.categoriser.cells_of_rule for change in rule}
         pairs = ((lemma.lower(), form.lower()) for lemma, _, form in self.tuples(rows[right]))
-        self.correct_edits = Counter(edit for pair in pairs for edit in {e.change[1:] for e in edit_rule(*pair)})
+        self.correct_edits = Counter(
+            edit for pair in pairs for edit in {(e.deleted, e.inserted) for e in edit_rule(*pair)}
+        )
 
     def tuples(self, rows: pd.DataFrame | None) -> list[Row]:
         if rows is None:
@@ -140,7 +141,7 @@ class ErrorAnalysis:
         errors = rows[~is_attested(rows, "prediction", gold)]
         variants = int((rows["form"] != rows["prediction"]).sum()) - len(errors)
         described, chance = describer.table(errors), describer.table(corrupted(errors, describer.packing))
-        return cls(rows, described, chance, categories_of(get_language(language)), training, segmenter, variants)
+        return cls(rows, described, chance, categories_of(language), training, segmenter, variants)
 
     @property
     def untested(self) -> list[str]:

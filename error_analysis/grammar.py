@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from morpholens.dataset_scripts.features import bare_values, part_of_speech
-from morpholens.error_analysis.edits import edit_rule
+from morpholens.core.edits import edit_rule
+from morpholens.core.features import bare_values, part_of_speech
 from morpholens.error_analysis.stems import Parts, Span
 from morpholens.languages import Language
 

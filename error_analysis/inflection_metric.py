@@ -6,7 +6,7 @@ import datasets
 import evaluate
 import pandas as pd
 
-from morpholens.error_analysis.classes import ClassScheme
+from morpholens.core.classes import ClassScheme
 from morpholens.error_analysis.metrics import class_f1, judge, summarise
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from morpholens.dataset_scripts.features import parse_tags
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.symbols import Packing, Segmenter
-from morpholens.error_analysis.classes import ClassScheme
-from morpholens.error_analysis.significance import share_interval
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.features import parse_tags
+from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.uncertainty import share_interval
 
 MAX_GROUPS = 10_000
 

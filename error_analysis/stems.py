@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from morpholens.error_analysis.edits import edit_rule, kept_blocks
+from morpholens.core.edits import edit_rule, kept_blocks
 
 EDGE = 5  # How far into a lemma its citation affixes may reach.
 MIN_ROWS, MIN_KEPT, MIN_STEM = 3, 0.7, 2

@@ -7,24 +7,25 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.files import check_out
+from morpholens.core.models.description import Description
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.settings import Settings
+from morpholens.core.rows import ROW, in_cell
 from morpholens.dataset_scripts.builtin import dankers_sources
-from morpholens.dataset_scripts.corpus import ROW, Corpus, Data
-from morpholens.dataset_scripts.files import check_out
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Reading, encoding_of
-from morpholens.error_analysis.classes import ClassScheme, in_cell
+from morpholens.dataset_scripts.corpus import Corpus, Data
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.predictions import facts_of
 from morpholens.experiments.results import Tables, deliver
-from morpholens.languages import get_language
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.loading import Model, load
-from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.training.run import Settings, fit_rules
 from morpholens.probes import behaviour, length, nonce_words
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.wug import group_effect, human_likeness, wug_shares
+from morpholens.systems.checkpoints import Model, load
+from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.training import fit_rules
 
 MAX_EPOCHS, MAX_SWAPPED = 25, 10_000
 
@@ -42,7 +43,7 @@ def wug(
     vectors: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Each seed's form and class for each nonce word. `attrs` holds the summaries, as lists of rows.
 
@@ -65,7 +66,12 @@ def wug(
         scheme = scheme_for(inflector, corpus, {"cell": cell, "classes": classes})
     if input:
         words = nonce_words.from_file(
-            Path(input), description, scheme, cell, columns=reading.get("columns"), encoding=encoding_of(reading)
+            Path(input),
+            description,
+            scheme,
+            cell,
+            columns=reading.get("columns"),
+            encoding=reading.get("encoding", "utf-8"),
         )
     else:
         words = default_words(description, corpus, scheme, cell)
@@ -128,7 +134,7 @@ def real_word_tables(
 ) -> Tables:
     """Enforced features and enforced length, on validation words."""
     if defaults and nonce_words.built_in(inflector.description, scheme):
-        known = get_language(corpus.language).wug
+        known = corpus.language.wug
         swap, lengthen = swap or known["swap"], lengthen or known["lengthen"]
     tables: Tables = {}
     if not (swap or lengthen):

@@ -9,23 +9,24 @@ import pandas as pd
 
 from morpholens.cards import behaviour_sections, figures, probe_sections
 from morpholens.cards.report import Figure, Section, Table
-from morpholens.dataset_scripts.corpus import ROW, Corpus
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.error_analysis.classes import ClassScheme
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.settings import Settings
+from morpholens.core.rows import ROW
+from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.error_analysis.metrics import class_f1, judge
 from morpholens.experiments import behavioural_tests, dankers_verdicts, probe_tests
 from morpholens.experiments.data import class_table
 from morpholens.experiments.results import Tables
 from morpholens.experiments.verdicts import Verdict, table_of
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.loading import load, source_of
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.rule_learners import ATP
-from morpholens.modeling.training.run import Settings
 from morpholens.probes.activations import neural
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.probe_data import Labelled, ProbeRows
 from morpholens.probes.probing import Probing
+from morpholens.systems.checkpoints import load, source_of
+from morpholens.systems.rule_learners.atp import ATP
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from morpholens.core.files import check_out
 from morpholens.dataset_scripts.corpus import Data, load_corpus
-from morpholens.dataset_scripts.files import check_out
-from morpholens.dataset_scripts.reading import Precedent
+from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions
 from morpholens.error_analysis.errors import ErrorAnalysis
 from morpholens.experiments.model_data import Scoring
 from morpholens.experiments.predictions import Predictions
@@ -34,8 +34,8 @@ def errors(
     predictions = predictions_of(system, data, **options)
     known = None
     if paradigms is not None:
-        precedent, encoding = Precedent(predictions.language), options.get("encoding", "utf-8")
-        known = load_corpus(paradigms, precedent=precedent, encoding=encoding).split("all")
+        precedent, encoding = SavedOptions(predictions.language), options.get("encoding", "utf-8")
+        known = load_corpus(paradigms, ReadOptions(encoding=encoding), precedent).split("all")
     table, summaries = error_tables(predictions, known)
 
     def section() -> Any:

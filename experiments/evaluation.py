@@ -6,14 +6,14 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW, Data
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
+from morpholens.core.rows import ROW
+from morpholens.core.uncertainty import share_interval
+from morpholens.dataset_scripts.corpus import Data
 from morpholens.dataset_scripts.predictions import align
-from morpholens.dataset_scripts.reading import reading_of
 from morpholens.error_analysis.comparison import compare_outcomes
 from morpholens.error_analysis.errors import reductions
 from morpholens.error_analysis.metrics import class_f1, groups, summarise
-from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse
 from morpholens.experiments.model_data import Scoring, data_for
 from morpholens.experiments.predictions import Predictions
@@ -79,10 +79,10 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
 def compare(first: System, second: System, data: Data = None, **options: Unpack[Scoring]) -> pd.DataFrame:
     """The rows that only one system gets right, with `right` saying which. `attrs` holds the tests and verdict."""
     if is_file(first) != is_file(second) and not (is_pooled(first) or is_pooled(second)):
-        from morpholens.modeling.loading import load
+        from morpholens.systems.checkpoints import load
 
         first, second = (own if is_file(own) else load(own, vectors=options.get("vectors")) for own in (first, second))
-        data = data_for(second if is_file(first) else first, data, reading_of(options))  # Read as the model's was.
+        data = data_for(second if is_file(first) else first, data, options)  # Read as the model's was.
     return comparison_table(predictions_of(first, data, **options), predictions_of(second, data, **options))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from morpholens.cards.text import percent, shown
-from morpholens.error_analysis.classes import OTHER
-from morpholens.error_analysis.significance import seed_interval, share_interval
+from morpholens.core.classes import OTHER
+from morpholens.core.uncertainty import seed_interval, share_interval
 
 MIN_CLASS_ROWS = 10
 

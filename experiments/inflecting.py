@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.inflector import DEFAULT_BEAM, Features, Inflector, checked_cell
-from morpholens.modeling.loading import Model, load
+from morpholens.core.errors import InputError
+from morpholens.core.models.answers import DEFAULT_BEAM
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.queries import Features, checked_cell
+from morpholens.systems.checkpoints import Model, load
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from morpholens.cards.report import Section, Table
+from morpholens.core.errors import InputError
+from morpholens.core.features import part_of_speech
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import Corpus, load_corpus
-from morpholens.dataset_scripts.features import part_of_speech
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.experiments.king_tables import (
     PAPER_NOUN_ERRORS,
     PAPER_VERB_ERRORS,
@@ -27,8 +29,6 @@ from morpholens.experiments.king_tables import (
 from morpholens.experiments.king_verdicts import king_verdicts
 from morpholens.experiments.predictions import Predictions, predict
 from morpholens.experiments.verdicts import Verdict
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.training.run import Settings
 from morpholens.modeling.vectors import STEMMED, LemmaVectors, open_vectors
 
 logger = logging.getLogger(__name__)

@@ -9,14 +9,14 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from morpholens.core.features import bare_values
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.uncertainty import share_interval
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.features import bare_values
 from morpholens.error_analysis.comparison import compare_outcomes
 from morpholens.error_analysis.errors import reduction
-from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments.error_reports import analyse, pooled
 from morpholens.experiments.predictions import Predictions
-from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.vectors import LemmaVectors
 
 SPLITS = ("validation", "test")

@@ -14,14 +14,17 @@ from itertools import islice
 import pandas as pd
 
 from morpholens.cards.model_card import Remarks
-from morpholens.dataset_scripts.corpus import ROW, Corpus, load_corpus
+from morpholens.core.classes import choose_scheme
+from morpholens.core.models.settings import Settings
+from morpholens.core.rows import ROW
+from morpholens.core.text import lower
+from morpholens.dataset_scripts.corpus import Corpus, load_corpus
 from morpholens.dataset_scripts.opencorpora import paradigms
-from morpholens.error_analysis.classes import choose_scheme
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.experiments.training import held_out_predictions, write_cards
-from morpholens.modeling.loading import SHIPPED, load
-from morpholens.modeling.spelling import lower
-from morpholens.modeling.training.run import Settings, train_run
 from morpholens.modeling.vectors import navec_words
+from morpholens.systems.checkpoints import SHIPPED, load
+from morpholens.systems.training import train_run
 
 RUSSIAN_LEMMAS, CELLS_PER_LEMMA = 24_000, 4
 
@@ -51,7 +54,7 @@ def russian() -> tuple[Corpus, Settings, Remarks]:
         for lemma, forms in islice(paradigms(navec_words()), RUSSIAN_LEMMAS)
         for cell in rng.sample(sorted(forms), min(len(forms), CELLS_PER_LEMMA))
     ]
-    corpus = replace(load_corpus(pd.DataFrame(rows, columns=ROW), language="ru"), name="OpenCorpora")
+    corpus = replace(load_corpus(pd.DataFrame(rows, columns=ROW), ReadOptions(language="ru")), name="OpenCorpora")
     note = (
         f"It learnt {CELLS_PER_LEMMA} forms each of common nouns, adjectives and verbs, as in `N;GEN;PL`, "
         "`ADJ;DAT;FEM;SG` or `V;PRS;1;SG`. They come from the dictionary of OpenCorpora (opencorpora.org, CC "

@@ -8,22 +8,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme, choose_scheme
+from morpholens.core.errors import InputError
+from morpholens.core.rows import in_cell
+from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.hub import may_be_id
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Reading
+from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions
+from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.dataset_scripts.splitting import group_keys
-from morpholens.dataset_scripts.symbols import Segmenter
-from morpholens.error_analysis.classes import ClassScheme, choose_scheme, in_cell
 
 if TYPE_CHECKING:
-    from morpholens.modeling.inflector import Inflector
+    from morpholens.core.models.inflector import Inflector
 
 logger = logging.getLogger(__name__)
 
 
-class Scoring(Reading, total=False):
+class Scoring(dict):
     """The options of all commands that judge a system, as on the command line."""
 
     split: str | None
@@ -34,7 +36,7 @@ class Scoring(Reading, total=False):
     vectors: str | None
 
 
-def data_for(inflector: "Inflector", data: Data, reading: Reading) -> Corpus:
+def data_for(inflector: "Inflector", data: Data, reading: ReadOptions) -> Corpus:
     """`data`, or the model's own, read in the model's language and with its tags."""
     own = inflector.description.data or {}
     if data is None and own.get("origin") not in ("built-in", "hub"):
@@ -43,7 +45,9 @@ def data_for(inflector: "Inflector", data: Data, reading: Reading) -> Corpus:
         raise InputError(
             f"the model's data, {own.get('name')!r}, is no built-in name or Hub id here; name DATA after it"
         )
-    corpus = load_corpus(own["name"] if data is None else data, **reading, precedent=inflector.description.precedent)
+    corpus = load_corpus(
+        own["name"] if data is None else data, ReadOptions.among(reading), SavedOptions.of(inflector.description)
+    )
     if corpus.checksum == own.get("checksum"):
         return corpus
     if data is None and corpus.options == own.get("options", {}):
@@ -89,4 +93,6 @@ def scheme_of(
 ) -> ClassScheme:
     """Classes are induced from the training rows, or from the gold rows where there are none."""
     evidence = rows if training is None or training.empty else training
-    return choose_scheme(in_cell(evidence, options.get("cell"), language), language, segmenter, options.get("classes"))
+    return choose_scheme(
+        in_cell(evidence, options.get("cell"), language), language, segmenter, read_scheme(options.get("classes"))
+    )

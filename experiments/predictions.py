@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme
+from morpholens.core.rows import MAX_FORM_LENGTH
+from morpholens.core.variants import has_variants, is_attested
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.tables import MAX_FORM_LENGTH
-from morpholens.dataset_scripts.variants import has_variants, is_attested
 from morpholens.error_analysis.calibration import reliability
-from morpholens.error_analysis.classes import ClassScheme
 from morpholens.error_analysis.metrics import judge
 
 if TYPE_CHECKING:
-    from morpholens.modeling.inflector import Inflector
+    from morpholens.core.models.inflector import Inflector
 
 
 CALIBRATION_ROWS = 2000
@@ -63,14 +63,14 @@ def predict(
     vote: bool = False,
 ) -> Predictions:
     """Rows with tags unseen in training are predicted from their other tags, and counted."""
-    from morpholens.modeling import inflector as inflectors
+    from morpholens.core.models import answers as inflectors
 
     lemmas, cells = rows["lemma"].tolist(), rows["features"].tolist()
     if vote:
         by_seed = inflector.inflect_by_seed(lemmas, cells, beam=beam)
         forms = inflectors.vote(list(by_seed.values()))
     else:
-        forms, by_seed = inflector.predict(inflectors.make_queries(inflector.description, lemmas, cells, True), beam)
+        forms, by_seed = inflector.with_beam(beam).predict_together(rows)
     facts = {"data": corpus.name} | facts_of(inflector, rows)
     name, rows = inflector.description.architecture, rows.assign(prediction=forms).reset_index(drop=True)
     return Predictions(

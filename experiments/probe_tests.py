@@ -7,15 +7,15 @@ from typing import TypeVar, Unpack
 
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.files import check_out
+from morpholens.core.models.queries import make_queries
+from morpholens.core.rows import in_cell
 from morpholens.dataset_scripts.corpus import Corpus, Data
-from morpholens.dataset_scripts.files import check_out
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Reading
-from morpholens.error_analysis.classes import ClassScheme, in_cell
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.results import Tables, deliver, is_page
-from morpholens.modeling.inflector import make_queries
-from morpholens.modeling.loading import Model, load
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.modeling.processes import in_shares
 from morpholens.probes.activations import neural
@@ -24,6 +24,7 @@ from morpholens.probes.interventions import ALPHAS, Intervention, best_alpha
 from morpholens.probes.linear_probes import REPEATS
 from morpholens.probes.probe_data import PER_CLASS, Labelled, ProbeRows, TooFewRows
 from morpholens.probes.probing import Probing
+from morpholens.systems.checkpoints import Model, load
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def probe(
     vectors: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """F1 on validation words of each seed's probes, for the class that it predicts or for the column `label`.
 
@@ -140,7 +141,7 @@ def intervene(
     to: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Outcomes on test words of a step towards the gold class, by seed, direction and class.
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from morpholens.cards.exports import export, file_names
 from morpholens.cards.report import Rendered, Section, write_report
-from morpholens.dataset_scripts.files import read_json, refuse_existing, write_json
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.description import FORMAT_VERSION
-from morpholens.modeling.run_folder import check_same
+from morpholens.core.errors import InputError
+from morpholens.core.files import read_json, refuse_existing, write_json
+from morpholens.core.models.description import FORMAT_VERSION
+from morpholens.core.models.run_folder import check_same
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,12 @@ import pandas as pd
 import torch
 
 from morpholens.cards.report import Table
+from morpholens.core.classes import choose_scheme
+from morpholens.core.errors import InputError
+from morpholens.core.files import refuse_existing
+from morpholens.core.models.run_folder import RUN
+from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import Corpus, load_corpus
-from morpholens.dataset_scripts.files import refuse_existing
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.error_analysis.classes import choose_scheme
 from morpholens.experiments import verdicts
 from morpholens.experiments.dankers2021 import Dankers2021
 from morpholens.experiments.king2020 import King2020
@@ -20,10 +22,9 @@ from morpholens.experiments.probe_tests import MAX_WORKERS
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.training import held_out_predictions, trained, write_cards
 from morpholens.modeling.processes import forkable_cores
-from morpholens.modeling.run_folder import RUN
 from morpholens.modeling.training.learner import compute_dtype
 from morpholens.modeling.training.recipes import choose_recipe
-from morpholens.modeling.training.run import Settings
+from morpholens.systems.training import check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ def _minutes(plan: Mapping[str, Settings], corpus: Corpus, out: Path, analysis_s
     cores, rows = forkable_cores(), len(corpus.examples)
     seconds = analysis_seconds * math.ceil(max(own.seeds for own in plan.values()) / min(cores, MAX_WORKERS))
     for name, own in plan.items():
-        own.check()
+        check_settings(own)
         if own.architecture in PACE:
             recipe = choose_recipe(own.architecture, own.recipe, rows, epochs=own.epochs, vectors=bool(own.vectors))
             per_seed = PACE[own.architecture][own.recipe == "paper"] * rows * recipe.epochs / 1000

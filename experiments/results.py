@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from morpholens.cards.report import Section, write_report
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 from morpholens.dataset_scripts.saving import write_table
 
 Tables = dict[str, pd.DataFrame]

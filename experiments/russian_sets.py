@@ -8,10 +8,10 @@ import conllu
 import pandas as pd
 import pymorphy3
 
+from morpholens.core.errors import InputError
+from morpholens.core.features import bare_values, standard_tags
 from morpholens.dataset_scripts.builtin import fetch
-from morpholens.dataset_scripts.features import bare_values, standard_tags
 from morpholens.dataset_scripts.grids import read_text
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.error_analysis.grammar import Grammar
 from morpholens.languages import get_language
 

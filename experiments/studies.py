@@ -11,22 +11,24 @@ from typing import Any, Unpack
 import torch
 
 from morpholens.cards.model_card import Remarks
+from morpholens.core.classes import ClassScheme, choose_scheme
+from morpholens.core.errors import InputError
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.run_folder import run_files
+from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Reading
-from morpholens.error_analysis.classes import ClassScheme, choose_scheme
+from morpholens.dataset_scripts.reading import ReadOptions
+from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.study_sections import ANALYSES, Study, Subject
 from morpholens.experiments.training import trained, write_cards
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.loading import Model, load
 from morpholens.modeling.processes import forkable_cores, in_shares
-from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.run_folder import run_files
 from morpholens.modeling.training.recipes import choose_recipe
-from morpholens.modeling.training.run import Settings
 from morpholens.modeling.vectors import open_vectors
+from morpholens.systems.checkpoints import Model, load
+from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.training import check_settings
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def study(
     classes: str | Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> Path:
     """Train the LSTM, the transducer and the rule learners into `out`, and return the path of its report.html.
 
@@ -90,7 +92,7 @@ def _plan(networks: bool, recipe: str, seeds: int, epochs: int | None, vectors: 
             raise InputError("--model is already trained; leave out --recipe, --seeds and --epochs")
         return rules
     transducer = Settings("transducer", seeds=seeds, epochs=epochs, vectors=vectors)
-    transducer.check()
+    check_settings(transducer)
     choose_recipe("lstm", recipe, 1, epochs=epochs)
     if vectors:
         open_vectors(vectors)
@@ -114,17 +116,17 @@ def _train_all(plan: dict[str, Settings], corpus: Corpus, scheme: ClassScheme, o
 
 
 def _data(
-    data: Data, given: Inflector | None, full: bool, classes: str | Path | None, reading: Reading
+    data: Data, given: Inflector | None, full: bool, classes: str | Path | None, reading: ReadOptions
 ) -> tuple[Corpus, ClassScheme, str]:
     """The rows to study, their classes, and a sentence on any sampling."""
-    corpus = data_for(given, data, reading) if given else load_corpus(data, **reading)
+    corpus = data_for(given, data, reading) if given else load_corpus(data, ReadOptions(**reading))
     corpus.split("test")  # Refuses data that has none.
     corpus, note = (corpus, "") if full else _sampled(corpus, has_model=bool(given))
     if note:
         logger.info(note)
     if given:
         return corpus, scheme_for(given, corpus, {"classes": classes}), note
-    return corpus, choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, classes), note
+    return corpus, choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, read_scheme(classes)), note
 
 
 def _sampled(corpus: Corpus, *, has_model: bool) -> tuple[Corpus, str]:

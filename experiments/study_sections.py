@@ -11,23 +11,25 @@ import pandas as pd
 from morpholens.cards import behaviour_sections, probe_sections, sections
 from morpholens.cards.error_section import error_section
 from morpholens.cards.report import Section
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.uncertainty import share_interval
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.error_analysis.classes import ClassScheme
+from morpholens.dataset_scripts.summary import describe
 from morpholens.error_analysis.comparison import compare_outcomes
-from morpholens.error_analysis.significance import share_interval
 from morpholens.experiments import behavioural_tests, findings, probe_tests
-from morpholens.experiments.data import class_table, describe
+from morpholens.experiments.data import class_table
 from morpholens.experiments.error_reports import error_tables
 from morpholens.experiments.evaluation import metric_table
 from morpholens.experiments.predictions import Predictions, facts_of, predict, reliability_of
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.rule_learners import ATP, RULE_LEARNERS
 from morpholens.probes.activations import neural
 from morpholens.probes.behaviour import has_relative
 from morpholens.probes.nonce_words import NonceWords
 from morpholens.probes.probe_data import ProbeRows
 from morpholens.probes.reliance import reliance as reliance_table
+from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.rule_learners.atp import ATP
 
 PROBE_WORDS, EARLIER_EPOCHS = 400, 2  # Per class, and besides the last. `probe` itself goes further.
 SWAPPED_WORDS, HELD_OUT_WORDS = 1500, 3000

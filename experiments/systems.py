@@ -7,24 +7,23 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import Corpus, Data, grid_of_table, language_code, load_corpus
-from morpholens.dataset_scripts.files import read_json
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
+from morpholens.core.files import read_json
+from morpholens.core.rows import in_cell
+from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
+from morpholens.dataset_scripts.grids import grid_of_table
 from morpholens.dataset_scripts.predictions import align, keys_of, read_predictions, with_standard_cells
 from morpholens.dataset_scripts.reading import (
-    Precedent,
-    Reading,
+    ReadOptions,
+    SavedOptions,
     checked_rows,
-    encoding_of,
-    reading_of,
     with_single_spaces,
 )
 from morpholens.dataset_scripts.saving import read_own_table
 from morpholens.dataset_scripts.tables import rows_of_grid
-from morpholens.error_analysis.classes import in_cell
 from morpholens.experiments.model_data import Scoring, data_for, scheme_for, scheme_of
 from morpholens.experiments.predictions import Predictions, predict, training_rows
-from morpholens.languages import get_language
+from morpholens.languages import get_language, language_named
 
 logger = logging.getLogger(__name__)
 
@@ -44,16 +43,14 @@ def is_pooled(system: System) -> bool:
 
 
 def predictions_of(system: System, data: Data = None, **options: Unpack[Scoring]) -> Predictions:
-    if unknown := options.keys() - Scoring.__optional_keys__:
-        raise TypeError(f"unknown option {unknown.pop()!r}")
     if is_file(system):
         return _of_file(system, data, options)
     if is_pooled(system):
         return _of_folds(Path(system).expanduser(), options)
-    from morpholens.modeling.loading import load
+    from morpholens.systems.checkpoints import load
 
     inflector = load(system, vectors=options.get("vectors"))
-    corpus, split = data_for(inflector, data, reading_of(options)), options.get("split")
+    corpus, split = data_for(inflector, data, options), options.get("split")
     if corpus.origin == "file" and split is None:
         logger.info(
             "%s is one file, so only its test split counts. To use all its rows, pass --split all.", corpus.name
@@ -66,12 +63,13 @@ def predictions_of(system: System, data: Data = None, **options: Unpack[Scoring]
 
 
 def _of_folds(folder: Path, options: Scoring) -> Predictions:
-    from morpholens.modeling.description import Description
-    from morpholens.modeling.loading import seed_folders
-    from morpholens.modeling.run_folder import OUT_OF_FOLD
+    from morpholens.core.models.description import Description
+    from morpholens.core.models.run_folder import OUT_OF_FOLD
+    from morpholens.systems.checkpoints import seed_folders
 
-    model = Description.from_config(read_json(seed_folders(folder / "fold-1")[0] / "config.json"))
-    gold, own = read_own_table(folder / OUT_OF_FOLD), model.precedent
+    config = read_json(seed_folders(folder / "fold-1")[0] / "config.json")
+    model = Description.from_config(config, get_language(config["language"]))
+    gold, own = read_own_table(folder / OUT_OF_FOLD), SavedOptions.of(model)
     rows = in_cell(gold, options.get("cell"), own.language).reset_index(drop=True)
     scheme = model.scheme
     if not scheme or options.get("classes") or options.get("cell"):
@@ -85,9 +83,13 @@ def _of_folds(folder: Path, options: Scoring) -> Predictions:
 
 
 def _of_file(system: System, data: Data, options: Scoring) -> Predictions:
-    reading = reading_of(options)
+    reading = options
     columns = reading.get("columns") if data is None or "prediction" in (reading.get("columns") or "") else None
-    corpus = None if data is None else load_corpus(data, **reading | {"columns": None} if columns else reading)
+    corpus = (
+        None
+        if data is None
+        else load_corpus(data, ReadOptions.among(reading | {"columns": None} if columns else reading))
+    )
     source, rows = _read(system, columns, reading, corpus)
     return _beside_data(source, rows, corpus, options) if corpus else _on_its_own(source, rows, options)
 
@@ -95,12 +97,12 @@ def _of_file(system: System, data: Data, options: Scoring) -> Predictions:
 def _on_its_own(source: str, rows: pd.DataFrame, options: Scoring) -> Predictions:
     if not {"lemma", "form"} <= set(rows):
         raise InputError(f"{source} does not hold both gold forms and predictions; name the gold DATA after it")
-    reading, language = reading_of(options), language_code(options.get("language"))
+    reading, language = options, language_named(options.get("language"))
     segmenter, own = (
-        Precedent().segmenter_for(rows["form"].tolist(), reading),
-        Precedent().options_for(list(rows), reading),
+        SavedOptions().segmenter_for(rows["form"].tolist(), ReadOptions.among(reading)),
+        SavedOptions().options_for(list(rows), ReadOptions.among(reading)),
     )
-    gold = checked_rows(with_standard_cells(rows, get_language(language)), source, segmenter, own)
+    gold = checked_rows(with_standard_cells(rows, language), source, segmenter, own)
     rows = in_cell(gold, options.get("cell"), language).reset_index(drop=True)
     scheme = scheme_of(None, rows, language, segmenter, options)
     return Predictions(Path(source).name, rows, scheme, language, None, gold=gold, weight=own.get("weight"))
@@ -108,7 +110,7 @@ def _on_its_own(source: str, rows: pd.DataFrame, options: Scoring) -> Prediction
 
 def _beside_data(source: str, rows: pd.DataFrame, corpus: Corpus, options: Scoring) -> Predictions:
     language, training, gold = corpus.language, training_rows(corpus), corpus.split("all")
-    rows, facts = with_standard_cells(rows, get_language(language), gold["features"].unique()), {}
+    rows, facts = with_standard_cells(rows, language, gold["features"].unique()), {}
     if {"lemma", "form"} <= set(rows):
         variants = {"variants": corpus.options["variants"]} if "variants" in corpus.options else {}
         rows = checked_rows(rows, source, corpus.segmenter, variants)
@@ -122,7 +124,7 @@ def _beside_data(source: str, rows: pd.DataFrame, corpus: Corpus, options: Scori
     return Predictions(Path(source).name, rows, scheme, language, training, facts=facts, gold=gold, weight=weight)
 
 
-def _read(system: System, columns: str | None, reading: Reading, corpus: Corpus | None) -> tuple[str, pd.DataFrame]:
+def _read(system: System, columns: str | None, reading: ReadOptions, corpus: Corpus | None) -> tuple[str, pd.DataFrame]:
     spaced = (corpus.segmenter.name if corpus else str(reading.get("segments")).lower()) == "spaces"
     if isinstance(system, pd.DataFrame):
         source = "predictions"
@@ -130,7 +132,7 @@ def _read(system: System, columns: str | None, reading: Reading, corpus: Corpus 
     else:
         source = str(system)
         rows = read_predictions(
-            Path(system).expanduser(), columns=columns, encoding=encoding_of(reading), spaced=spaced
+            Path(system).expanduser(), columns=columns, encoding=reading.get("encoding", "utf-8"), spaced=spaced
         )
     return source, with_single_spaces(rows) if spaced else rows
 

@@ -10,20 +10,23 @@ from typing import Any, Unpack
 import pandas as pd
 
 from morpholens.cards.model_card import Remarks, write_model_card
-from morpholens.dataset_scripts.corpus import ROW, Corpus, Data, load_corpus
-from morpholens.dataset_scripts.files import read_json
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Reading
+from morpholens.core.classes import ClassScheme, choose_scheme
+from morpholens.core.errors import InputError
+from morpholens.core.files import read_json
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder
+from morpholens.core.models.settings import Settings
+from morpholens.core.rows import ROW
+from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.saving import write_table
+from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.error_analysis.calibration import calibration_error
-from morpholens.error_analysis.classes import ClassScheme, choose_scheme
 from morpholens.error_analysis.metrics import class_f1, summarise
 from morpholens.experiments.predictions import Predictions, predict, reliability_of
 from morpholens.experiments.systems import predictions_of
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.loading import load
-from morpholens.modeling.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder
-from morpholens.modeling.training.run import Settings, train_run
+from morpholens.systems.checkpoints import load
+from morpholens.systems.training import check_settings, train_run
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +49,7 @@ def train(
     classes: str | Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadOptions],
 ) -> dict[str, Any]:
     """Train `seeds` models, numbered from `seed`, and return the run's timings and final figures.
 
@@ -56,9 +59,9 @@ def train(
     """
     started, out = time.perf_counter(), Path(out).expanduser()
     settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config, folds)
-    settings.check()
-    corpus = load_corpus(data, **reading)
-    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, classes)
+    check_settings(settings)
+    corpus = load_corpus(data, ReadOptions(**reading))
+    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, read_scheme(classes))
     if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started):
         return {}
     summary = {

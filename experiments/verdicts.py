@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from morpholens.cards.report import Section, Table
-from morpholens.error_analysis.significance import seed_interval
+from morpholens.core.uncertainty import seed_interval
 
 LEEWAY, PAPER_SEEDS = 0.01, 5
 RULES = (

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.tokenization import InflectionTokenizer

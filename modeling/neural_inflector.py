@@ -4,22 +4,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
 
-from morpholens.languages import get_language
-from morpholens.modeling.inflector import DEFAULT_BEAM, Candidate, Inflector, Query, best_first
+from morpholens.core.models.answers import Candidate, Trace, best_first
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.queries import Query
+from morpholens.core.models.vocabulary import Sequences
+from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.networks.network import Encoding, Network, as_computed, log_probability
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.processes import Result, in_shares
 from morpholens.modeling.search import Search
-from morpholens.modeling.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.vectors import LemmaVectors
-from morpholens.modeling.vocabulary import Sequences
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
 CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
+TRACED_POSITIONS = 4000  # Traced at once, over all seeds.
 WORDS_PER_PROCESS = 3000  # Over all seeds. Fewer do not repay a fork.
 
 
@@ -33,11 +36,15 @@ class NeuralInflector(Inflector):
         self.epochs = [network.config.epoch] * len(seeds)
         self.device = next(iter(network.weights.values())).device
 
+    @staticmethod
+    def of_network(network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> "NeuralInflector":
+        return (SteerableInflector if network.is_steerable else NeuralInflector)(network, seeds, vectors)
+
     @classmethod
     def of_model(cls, model: InflectionModel) -> "NeuralInflector":
         weights: Mapping[str, Tensor] = {name: as_computed(p)[None] for name, p in model.state_dict().items()}
         vectors = model.lemma_vectors if model.config.vectors else None
-        return cls(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
+        return cls.of_network(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
 
     @classmethod
     def ensemble(cls, members: Sequence["NeuralInflector"]) -> "NeuralInflector":
@@ -49,7 +56,7 @@ class NeuralInflector(Inflector):
             else torch.cat([m.network.weights[name] for m in members])
             for name, own in first.weights.items()
         }
-        return cls(type(first)(first.config, weights), seeds, members[0].vectors)
+        return cls.of_network(type(first)(first.config, weights), seeds, members[0].vectors)
 
     def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
         shares = self._on_all_cores(queries, lambda rows: self._candidates([queries[row] for row in rows], n, beam))
@@ -84,7 +91,7 @@ class NeuralInflector(Inflector):
         """A copy in which all seeds have these weights."""
         shared = {name: own.to(self.device).expand(len(self.seeds), -1) for name, own in weights.items()}
         network = type(self.network)(self.network.config, {**self.network.weights, **shared})
-        return NeuralInflector(network, self.seeds, self.vectors)
+        return type(self)(network, self.seeds, self.vectors)
 
     @torch.no_grad()
     def _scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
@@ -118,10 +125,6 @@ class NeuralInflector(Inflector):
             if self.vectors:
                 vectors = torch.from_numpy(self.vectors([unpack(queries[row].lemma) for row in rows])).to(self.device)
             yield rows, self.network.encode_padded(source, vectors)
-
-    def inflect_shifted(self, queries: Sequence[Query], shifts: Tensor) -> list[str]:
-        """The first seed's forms when `shifts` [word, part, size] is added to the state that starts the decoder."""
-        return self._forms(queries, self._candidates(queries, 1, DEFAULT_BEAM, shifts)[0])
 
     @torch.no_grad()
     def _search(
@@ -161,7 +164,7 @@ class NeuralInflector(Inflector):
     def member(self, index: int) -> "NeuralInflector":
         """One seed on its own."""
         weights = {name: weight[index : index + 1] for name, weight in self.network.weights.items()}
-        member = NeuralInflector(type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors)
+        member = type(self)(type(self.network)(self.network.config, weights), [self.seeds[index]], self.vectors)
         member.repairs, member.epochs = self.repairs, [self.epochs[index]]
         return member
 
@@ -172,10 +175,32 @@ class NeuralInflector(Inflector):
         model = model_class.from_seed(config, self.seeds[0])
         weights = {name: parameter.detach().to(self.device)[None] for name, parameter in model.named_parameters()}
         weights = dict(self.member(0).network.weights) | weights  # With any memory of words.
-        return NeuralInflector(type(self.network)(config, weights), self.seeds[:1], self.vectors)
+        return type(self)(type(self.network)(config, weights), self.seeds[:1], self.vectors)
+
+    @torch.no_grad()
+    def traces(self, rows: pd.DataFrame) -> Iterator[Trace]:
+        """The encoder's activations, a batch of equally long words at a time."""
+        sources, seeds = self.sources(self.queries(rows)), len(self.seeds)
+        read = sources.below(self.vocabulary.first_tag) if self.network.copies else sources
+        names = np.array(self.vocabulary.tokens, object)
+        for length in np.unique(read.lengths):
+            same = np.flatnonzero(read.lengths == length)
+            for batch in np.array_split(same, min(len(same), len(same) * length * seeds // TRACED_POSITIONS + 1)):
+                source = torch.from_numpy(sources.padded(batch).T).to(self.device)
+                traced = self.network.trace(source.expand(seeds, -1, -1))
+                values = {name: tensor.cpu().numpy() for name, tensor in traced.items()}
+                yield Trace(batch, names[read.padded(batch)].tolist(), values)
 
     def _stand_ins(self, query: Query) -> dict[int, str]:
         if self.symbols.issuperset(query.lemma) or not self.repairs:
             return {}
-        vowels = get_language(self.description.language).vowels
+        vowels = self.description.language.vowels
         return stand_ins(query.lemma, self.vocabulary.letters, vowels, self.network.copies)
+
+
+class SteerableInflector(NeuralInflector):
+    def steer(self, rows: pd.DataFrame, shifts: np.ndarray) -> list[str]:
+        """`shifts` has every layer's h, then every c; the decoder's state goes layer by layer."""
+        by_layer = torch.from_numpy(shifts).view(len(rows), 2, -1, self.network.config.hidden_size).transpose(1, 2)
+        queries = self.queries(rows)
+        return self._best_forms(queries, self._candidates(queries, 1, self.beam, by_layer.flatten(1, 2))[0])

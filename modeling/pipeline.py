@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.neural_inflector import NeuralInflector
 

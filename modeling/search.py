@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from morpholens.core.models.vocabulary import BOS, EOS
 from morpholens.modeling.networks.network import Encoding, Network, State, take, take_encoding
-from morpholens.modeling.vocabulary import BOS, EOS
 
 MARGIN = 1e-3  # A lead this small could be rounding, so the beam decides.
 

@@ -6,9 +6,10 @@ from typing import Any
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import make_queries
-from morpholens.modeling.vocabulary import EOS, SPECIAL_TOKENS, UNK
+from morpholens.core.models.description import Description
+from morpholens.core.models.queries import make_queries
+from morpholens.core.models.vocabulary import EOS, SPECIAL_TOKENS, UNK
+from morpholens.languages import get_language
 
 
 class InflectionTokenizer(PreTrainedTokenizerFast):
@@ -36,7 +37,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             symbols=description.symbols,
             tags=description.tags,
             lowercase=description.lowercase,
-            language=description.language,
+            language=description.language.code,
             segmenter=description.segmenter,
             notation=description.notation,
         )
@@ -56,7 +57,8 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
         """Ids of the tags, then the lemma, then `</s>`. `text_target` becomes `labels`. Nothing is truncated."""
         saved = self.init_kwargs
         description = Description.from_config(
-            {"model_type": "", "class_scheme": None, "data": None, "recipe": None} | saved
+            {"model_type": "", "class_scheme": None, "data": None, "recipe": None} | saved,
+            get_language(saved.get("language")),
         )
         vocabulary, sequences = description.vocabulary, {}
         if text is not None:

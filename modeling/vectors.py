@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from morpholens.core.errors import InputError
 from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.mistakes import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ import torch
 from rapidfuzz.distance import Prefix
 from torch import Tensor
 
-from morpholens.modeling.rule_learners.analogy import ending_span
-from morpholens.modeling.rule_learners.learner import Rule, anchored_rule, transfer
-from morpholens.modeling.vocabulary import EOS, Sequences, Vocabulary
+from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
+from morpholens.core.models.vocabulary import EOS, Sequences, Vocabulary
+from morpholens.core.text import ending_span
 
 # What a slot can hold: nothing; the training row that is asked for; a form by analogy with other lemmas in that cell;
 # a form of this lemma in another cell; or one by analogy with the lemmas that end most like it, in another cell.
@@ -170,7 +170,7 @@ class WordMemory:
         _, (broad, _), broad_total, _ = next(
             (level for level in levels if level[2] >= BROAD_EVIDENCE), levels[-1] if levels else (0, ({}, 0), 1, 0)
         )
-        tried: set[Rule | str] = set()
+        tried: set[AnchoredRule | str] = set()
         for shared, (_, commonest), total, head in levels:
             counts = [(rule, count - (rule == own_rule)) for rule, count in commonest if rule not in tried]
             # Ties go to the broader evidence. The order of `commonest` would betray the word's own rule.
@@ -199,7 +199,7 @@ class WordMemory:
     def _cell_of(self, tags: str) -> int:
         return sum(1 << ord(tag) - self.first_tag for tag in set(tags))
 
-    def _tally(self, cell: int, start: int, end: int) -> tuple[Counter[Rule], list[tuple[Rule, int]]]:
+    def _tally(self, cell: int, start: int, end: int) -> tuple[Counter[AnchoredRule], list[tuple[AnchoredRule, int]]]:
         counts = Counter(self.rule_of(word[::-1], self.paradigms[word][cell]) for word in self.cells[cell][start:end])
         return counts, counts.most_common(RULES_PER_ENDING)
 

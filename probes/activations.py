@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.inflector import Features, Inflector, Query, make_queries
-from morpholens.modeling.loading import Model, load
+from morpholens.core.errors import InputError
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.queries import Features, Query, make_queries
 from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.systems.checkpoints import Model, load
 
 POSITIONS = 4000  # Traced at once, over all seeds.
 

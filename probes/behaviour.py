@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW
-from morpholens.dataset_scripts.features import parse_tags, standard_tags
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.variants import is_attested
-from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.languages import get_language
-from morpholens.modeling.inflector import Inflector
+from morpholens.core.classes import OTHER, ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.features import parse_tags, standard_tags
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.rows import ROW
+from morpholens.core.variants import is_attested
 
 PER_CLASS_OVER_TRAINING = 400
 REGULAR = "regular"
@@ -111,7 +110,7 @@ def enforce_feature(
 ) -> pd.DataFrame:
     """Predicted classes before and after each row is given each other one of `values`, such as genders (Figure 5)."""
     description = inflector.description
-    language = get_language(description.language)
+    language = description.language
     values = [tag for value in values for tag in standard_tags(value, language, description.tags)]
     if len(set(values)) < 2 or not set(values) <= set(description.tags):
         raise InputError(f"--swap needs two or more of the model's tags: {', '.join(description.tags)}")

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.variants import is_attested
-from morpholens.modeling.inflector import Query
+from morpholens.core.errors import InputError
+from morpholens.core.models.queries import Query
+from morpholens.core.variants import is_attested
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.probes.activations import at_steps
 from morpholens.probes.behaviour import classes_of, predict_classes
@@ -52,10 +52,8 @@ class Intervention:
 
     def decode(self, queries: Sequence[Query], steps: Tensor) -> list[str]:
         """A probe reads every layer's h, then every c; the decoder's state goes layer by layer."""
-        size = self.inflector.network.config.hidden_size
-        return self.inflector.inflect_shifted(
-            queries, steps.view(len(steps), 2, -1, size).transpose(1, 2).flatten(1, 2)
-        )
+        rows = pd.DataFrame([(query.written, ";".join(query.tags)) for query in queries], columns=["lemma", "features"])
+        return self.inflector.steer(rows, steps.numpy())
 
     def eligible(self, rows: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
         """Words with a well-formed prediction of the wrong class and, to measure harm, a sample of right ones.

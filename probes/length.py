@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW
-from morpholens.dataset_scripts.symbols import Segmenter
-from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.error_analysis.edits import edit_rule, kept_blocks
-from morpholens.error_analysis.significance import percentiles, resampled_sums, seed_weights, share_interval
-from morpholens.modeling.inflector import Inflector
-from morpholens.modeling.spelling import lower
+from morpholens.core.classes import OTHER, ClassScheme
+from morpholens.core.edits import edit_rule, kept_blocks
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.rows import ROW
+from morpholens.core.symbols import Segmenter
+from morpholens.core.text import lower
+from morpholens.core.uncertainty import percentiles, resampled_sums, seed_weights, share_interval
 from morpholens.probes.behaviour import predict_classes, sample_by, with_gold_class
 
 PER_GROUP_LENGTHENED, PER_CLASS_LENGTHENED = 17, 102

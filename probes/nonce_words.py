@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpholens.dataset_scripts.features import standard_tags
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.symbols import Packing
+from morpholens.core.classes import OTHER, ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.features import standard_tags
+from morpholens.core.models.description import Description
+from morpholens.core.models.queries import checked_cell
+from morpholens.core.symbols import Packing
 from morpholens.dataset_scripts.tables import read_rows
-from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.languages import FOLDER, get_language
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import checked_cell
+from morpholens.languages import FOLDER
 from morpholens.probes.behaviour import classes_of, most_varied_cell
 from morpholens.probes.length import joined
 
@@ -34,7 +34,7 @@ class NonceWords:
 
 def built_in(description: Description, scheme: ClassScheme) -> NonceWords | None:
     """The language's list, if the model was trained on what it tests."""
-    language = get_language(description.language)
+    language = description.language
     known = language.wug
     if not known or not set(known["swap"]) <= set(description.tags) <= set(language.classes["tags"]):
         return None
@@ -113,7 +113,7 @@ def _productions(rows: pd.DataFrame, scheme: ClassScheme, source: Path | str) ->
 def generated(rows: pd.DataFrame, lexicon: Collection[str], scheme: ClassScheme, language: str | None) -> NonceWords:
     """New lemmas for the most varied cell of `rows`."""
     cell = most_varied_cell(rows, scheme)
-    packing = Packing(scheme.segmenter, hide_capitals=True)
+    packing = Packing(scheme.segmenter)
     own, lemmas = rows.loc[rows["features"] == cell, "lemma"], rows["lemma"].unique()
     packed = list(map(packing.pack, own if len(own) >= MIN_LEMMAS else lemmas))
     letters = sorted(set("".join(packed).lower()))

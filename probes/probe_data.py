@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.modeling.inflector import Query, make_queries
+from morpholens.core.classes import OTHER, ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.models.queries import Query, make_queries
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.probes.behaviour import classes_of, endings, predict_classes, sample_by
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW
-from morpholens.dataset_scripts.features import part_of_speech
-from morpholens.dataset_scripts.symbols import Packing, Segmenter
-from morpholens.error_analysis.edits import edit_rule
-from morpholens.error_analysis.significance import share_interval
-from morpholens.modeling.inflector import Inflector
+from morpholens.core.edits import edit_rule
+from morpholens.core.features import part_of_speech
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.rows import ROW
+from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.uncertainty import share_interval
 
 WORDS, ATTEMPTS = 400, 20
 PLACES = {

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from morpholens.error_analysis.classes import OTHER, ClassScheme
-from morpholens.error_analysis.significance import percentiles, share_interval
-from morpholens.modeling.inflector import Inflector, make_queries
+from morpholens.core.classes import OTHER, ClassScheme
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.queries import make_queries
+from morpholens.core.uncertainty import percentiles, share_interval
 from morpholens.probes.behaviour import class_shares, predict_classes
 from morpholens.probes.nonce_words import NonceWords
 

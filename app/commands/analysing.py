@@ -7,7 +7,7 @@ from typer import Option
 import morpholens
 from morpholens.commands import options as o
 from morpholens.commands.output import emit, print_json, print_table
-from morpholens.dataset_scripts.files import check_out
+from morpholens.core.files import check_out
 
 if TYPE_CHECKING:
     import pandas as pd

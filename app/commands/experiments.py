@@ -8,7 +8,7 @@ from typer import Argument, Option
 import morpholens
 from morpholens.commands import options as o
 from morpholens.commands.output import print_json, print_table
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 
 def _items(text: str | None) -> list[str]:

@@ -8,8 +8,8 @@ from typer import Argument, Option
 import morpholens
 from morpholens.commands import options as o
 from morpholens.commands.output import emit, print_json, print_table
-from morpholens.dataset_scripts.files import check_out
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
+from morpholens.core.files import check_out
 
 FURTHER_ACCURACIES = {"any_variant_accuracy": "with any variant", "token_accuracy": "by token"}
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from morpholens.dataset_scripts.tables import MAX_LEMMA_LENGTH
-from morpholens.modeling.description import FORMAT_VERSION, Description, check_format
-from morpholens.modeling.vocabulary import BOS, EOS, PAD, Vocabulary
+from morpholens.core.models.description import FORMAT_VERSION, Description, check_format
+from morpholens.core.models.vocabulary import BOS, EOS, PAD, Vocabulary
+from morpholens.core.rows import MAX_LEMMA_LENGTH
+from morpholens.languages import get_language
 
 
 class InflectionConfig(PreTrainedConfig):
@@ -55,4 +56,4 @@ class InflectionConfig(PreTrainedConfig):
 
     @property
     def description(self) -> Description:
-        return Description.from_config(vars(self) | {"model_type": self.model_type})
+        return Description.from_config(vars(self) | {"model_type": self.model_type}, get_language(self.language))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.modeling.vocabulary import EOS, PAD, SPECIAL_TOKENS
+from morpholens.core.models.vocabulary import EOS, PAD, SPECIAL_TOKENS
 
 COPY, DOUBLE, DELETE, FIRST_INSERTION = range(4)
 COPY_BIAS = 3.0  # Copying is the default, and must be unlearnt.

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 
 def initial_value(scheme: str, module: nn.Module, name: str, parameter: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ class LSTMNetwork(RecurrentNetwork):
 
     config: LSTMConfig
     target_embedding = "embedding"
+    is_steerable = True
 
     def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         x = lookup(self.weights["embedding.weight"], source)
@@ -124,6 +125,7 @@ class BiLSTMAttentionNetwork(LSTMNetwork):
 
     target_embedding = "target_embedding"
     directions = 2
+    is_steerable = False
 
     def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
         x = lookup(self.weights["embedding.weight"], source)

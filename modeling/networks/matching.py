@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.modeling.vocabulary import BOS
+from morpholens.core.models.vocabulary import BOS
 
 DECAY = 0.6  # A match outlasts one changed symbol, and finds its place again two after a shift.
 LEVELS = (0.3, 0.5, 0.7, 0.9, 0.9999)

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.vocabulary import BOS, PAD
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.operators import Dropout, linear
-from morpholens.modeling.vocabulary import BOS, PAD
 from morpholens.modeling.word_memory import Recall
 
 State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
@@ -61,6 +61,7 @@ class Network(ABC):
     when they change. `dropout` is None outside training. `kernels=False` keeps to the plain equations.
     """
 
+    is_steerable = False  # Whether the decoder reads only the encoder's final state.
     copies = False  # Whether it copies from the lemma, and recalls training words.
 
     def __init__(

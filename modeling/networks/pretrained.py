@@ -10,13 +10,13 @@ from torch.nn import functional as F
 from transformers import GenerationConfig, GenerationMixin, PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from morpholens.modeling.inflector import DEFAULT_BEAM
+from morpholens.core.models.answers import DEFAULT_BEAM
+from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.initialisation import initial_value
 from morpholens.modeling.networks.network import Encoding, Network, State
 from morpholens.modeling.networks.operators import Dropout
 from morpholens.modeling.vectors import LemmaVectors, reopen_vectors
-from morpholens.modeling.vocabulary import BOS, EOS, PAD
 
 IGNORED_LABEL = -100
 SHORT_GROWTH = 8

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from morpholens.core.models.vocabulary import PAD, UNK, Sequences
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.edit_lattice import FIRST_INSERTION, Lattice, follow_edits
 from morpholens.modeling.networks.matching import LEVELS, PLACE_FEATURES, ages, graded, matches, place_features
@@ -14,7 +15,6 @@ from morpholens.modeling.networks.network import Encoding, State
 from morpholens.modeling.networks.operators import linear, lookup
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
-from morpholens.modeling.vocabulary import PAD, UNK, Sequences
 from morpholens.modeling.word_memory import FACT_RANGE, FACTS, ITSELF, KINDS, OWN, Recall, Recollections, memory_of
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.

@@ -10,10 +10,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import make_queries
+from morpholens.core.models.description import Description
+from morpholens.core.models.queries import make_queries
+from morpholens.core.models.vocabulary import Sequences
 from morpholens.modeling.vectors import LemmaVectors
-from morpholens.modeling.vocabulary import Sequences
 from morpholens.modeling.word_memory import Recall, Recollections, memory_of, pack_words
 
 ORDER, WORDS, DROPOUT = range(3)

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.vocabulary import Sequences
 from morpholens.modeling.networks.network import Network, log_probability
 from morpholens.modeling.search import Search
 from morpholens.modeling.training.batches import Batch
-from morpholens.modeling.vocabulary import Sequences
 
 SHARPNESS = torch.arange(-14, 7) / 20  # The logarithms of the inverse temperatures that are tried.
 MIN_ROWS = 30

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from morpholens.core.models.vocabulary import PAD, UNK
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.network import Network, log_probability
 from morpholens.modeling.networks.operators import Dropout
@@ -12,7 +13,6 @@ from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.batches import DROPOUT, Batch, generator
 from morpholens.modeling.training.recipes import Recipe
-from morpholens.modeling.vocabulary import PAD, UNK
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:

@@ -14,19 +14,19 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from morpholens.dataset_scripts.files import write_bytes, write_json
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
+from morpholens.core.files import write_bytes, write_json
+from morpholens.core.models.run_folder import HISTORY, RunFolder
+from morpholens.core.models.vocabulary import PAD
 from morpholens.modeling.checkpoints import save_checkpoint
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.run_folder import HISTORY, RunFolder
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.calibration import SHARPNESS, best_sharpness, merits
 from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import Recipe
 from morpholens.modeling.training.teams import Team
-from morpholens.modeling.vocabulary import PAD
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 FAST_STEPS = {"lstm": 3500, "bilstm-attention": 3500, "med": 4200, "transducer": 3000}
 FEW_ROWS, FEW_CELLS = 2500, 10

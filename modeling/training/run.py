@@ -1,116 +1,25 @@
 """A training run, from a corpus to a folder of checkpoints."""
 
 import logging
-import time
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
 
-from morpholens.dataset_scripts.corpus import ROW, Corpus
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.tables import MAX_LEMMA_LENGTH
-from morpholens.error_analysis.classes import ClassScheme
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.models.run_folder import RunFolder
+from morpholens.core.models.settings import Settings
+from morpholens.core.rows import MAX_LEMMA_LENGTH, ROW
+from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.modeling.architectures import MODELS
-from morpholens.modeling.description import Description
-from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.rule_learners.learner import RuleLearner
-from morpholens.modeling.run_folder import RunFolder
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.loop import Job
 from morpholens.modeling.training.recipes import Recipe, choose_recipe
-from morpholens.modeling.training.scheduling import train_seeds
 from morpholens.modeling.training.synthetic import with_synthetic_stems
-from morpholens.modeling.training.teams import start_accelerator
-from morpholens.modeling.vectors import LemmaVectors, open_vectors
+from morpholens.modeling.vectors import LemmaVectors
 
 logger = logging.getLogger(__name__)
-
-MAX_SEEDS = 1000
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of `morpholens train`. `config` overrides the architecture's sizes."""
-
-    architecture: str = "transducer"
-    recipe: str = "fast"
-    seeds: int = 1
-    seed: int = 1
-    epochs: int | None = None
-    keep_epochs: bool = False
-    vectors: str | None = None
-    config: dict[str, Any] | None = None
-    folds: int | None = None
-
-    def folder(self, out: Path) -> RunFolder:
-        return RunFolder(out, list(range(self.seed, self.seed + self.seeds * (self.folds or 1))), self.folds or 0)
-
-    def check(self) -> None:
-        if self.architecture not in (known := MODELS | RULE_LEARNERS):
-            raise InputError(f"--architecture {self.architecture!r} is not one of {', '.join(known)}")
-        if self.architecture in RULE_LEARNERS and (self.seeds != 1 or self.epochs or self.keep_epochs):
-            raise InputError(f"{self.architecture} is deterministic and has no epochs; leave out --seeds and --epochs")
-        if not 1 <= self.seeds <= MAX_SEEDS:
-            raise InputError(f"--seeds {self.seeds} is outside 1 to {MAX_SEEDS}")
-        if not 0 <= self.seed < 1 << 32:
-            raise InputError(f"--seed {self.seed} is outside 0 to {(1 << 32) - 1}")
-        for name in self.config or {}:
-            learner = RULE_LEARNERS.get(self.architecture)
-            if not (name in learner.options if learner else hasattr(MODELS[self.architecture].config_class, name)):
-                raise InputError(f"{self.architecture} has no setting {name!r}")
-        if self.vectors and self.architecture not in ("transducer", "med"):
-            raise InputError(f"{self.architecture} takes no --vectors; pass --architecture transducer or med")
-
-
-def train_run(
-    corpus: Corpus,
-    scheme: ClassScheme,
-    settings: Settings,
-    out: Path,
-    *,
-    resume: bool,
-    overwrite: bool,
-    started: float,
-) -> bool:
-    """Train into `out`, and say whether this is the main process. `started` is when the data began to load."""
-    accelerator, folder = start_accelerator(), settings.folder(out)
-    parts = [corpus] if settings.folds is None else corpus.folds(settings.folds)
-    record = asdict(settings) | {"data": corpus.fingerprint, "classes": scheme.to_json()}
-    vectors, recipe = open_vectors(settings.vectors) if settings.vectors else None, None
-    if settings.architecture in MODELS:
-        recipe = _recipe(settings, parts[0])
-        record |= {"epochs": recipe.epochs, "vectors": vectors and vectors.record, "recipe settings": asdict(recipe)}
-    learners = [] if recipe else [fit_rules(part, scheme, settings) for part in parts]
-    main = accelerator.is_main_process
-    with folder.claimed(record, resume=resume, overwrite=overwrite) if main else nullcontext():
-        accelerator.wait_for_everyone()
-        finished = folder.finished
-        accelerator.wait_for_everyone()
-        if finished:
-            return main
-        summary: dict[str, Any] = {"steps": 0, "ms_per_step": 0.0}
-        if recipe:
-            job = _job(parts, scheme, settings, recipe, vectors, folder, accelerator.device)
-            summary = train_seeds(job, accelerator)
-            if vectors:
-                summary["vector_coverage"] = float(job.train.vectors.any(1).mean())
-        if main:
-            for learner, seed in zip(learners, folder.seeds, strict=False):
-                learner.save(folder.of_seed(seed))
-            folder.finish({"seconds": time.perf_counter() - started, **summary})
-    return main
-
-
-def fit_rules(corpus: Corpus, scheme: ClassScheme, settings: Settings) -> RuleLearner:
-    learner = RULE_LEARNERS[settings.architecture]
-    options = learner.options | (settings.config or {})
-    recipe = {"name": settings.architecture, **options}
-    return learner.fit(
-        Description.of_training(settings.architecture, corpus, scheme, recipe), corpus.examples, **options
-    )
 
 
 def _recipe(settings: Settings, corpus: Corpus) -> Recipe:
@@ -140,7 +49,7 @@ def _job(
     device: Any,
 ) -> Job:
     """Folds share one vocabulary, since they share each operation."""
-    descriptions = [Description.of_training(settings.architecture, part, scheme, asdict(recipe)) for part in parts]
+    descriptions = [part.description(settings.architecture, scheme, asdict(recipe)) for part in parts]
     description = replace(
         descriptions[0],
         symbols=list(dict.fromkeys(symbol for own in descriptions for symbol in own.symbols)),

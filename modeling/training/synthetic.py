@@ -4,8 +4,8 @@ import random
 
 import pandas as pd
 
-from morpholens.error_analysis.edits import kept_blocks
-from morpholens.modeling.description import Description
+from morpholens.core.edits import kept_blocks
+from morpholens.core.models.description import Description
 
 REAL_SHARE = 0.15
 KEPT_CONTEXT = (0, 1, 2, 3)  # Symbols that stay at the end of the stem, since they may choose the ending.

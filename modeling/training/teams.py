@@ -9,7 +9,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 SPINS = 20_000  # About a millisecond. Sleeping at once would add a wake-up to every step.
 

@@ -14,10 +14,12 @@ LAYERS = [
     "experiments",
     "cards",
     "probes",
-    "modeling",
     "error_analysis",
+    "systems",
+    "modeling",
     "dataset_scripts",
     "languages",
+    "core",
 ]
 
 

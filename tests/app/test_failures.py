@@ -13,7 +13,7 @@ from toy import toy_rows
 
 import morpholens
 from morpholens import InputError
-from morpholens.dataset_scripts.corpus import ROW
+from morpholens.core.rows import ROW
 
 TOY = toy_rows(60)
 ODD_DATA = {

@@ -10,10 +10,10 @@ from toy import toy_rows
 
 import morpholens
 from morpholens import InputError
-from morpholens.dataset_scripts.corpus import ROW
+from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.tables import read_rows
 from morpholens.modeling.architectures import MODELS
-from morpholens.modeling.rule_learners import RULE_LEARNERS
+from morpholens.systems.rule_learners import RULE_LEARNERS
 
 LEMMAS = ["bad", "a", "tikalobudamikat", "hol", "bad", "k"]
 

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from toy import toy_rows
 
 import morpholens
-from morpholens.dataset_scripts.corpus import ROW
+from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.tables import read_rows
 
 HOSTILE = '<img src=x onerror="alert(1)">'

@@ -7,10 +7,11 @@ import pytest
 from toy import toy_rows
 
 import morpholens
+from morpholens.core.classes import ClassScheme
+from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.blanks import write_filled
-from morpholens.dataset_scripts.corpus import ROW, load_corpus
-from morpholens.error_analysis.classes import ClassScheme
-from morpholens.modeling.description import Description
+from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.modeling.training.batches import Examples
 
 VERBS = pd.DataFrame(
@@ -37,8 +38,8 @@ def test_variants_are_right_answers_and_homonyms_are_not():
 @pytest.mark.parametrize("log_weight", [False, True])
 def test_rows_are_drawn_in_proportion_to_their_weight(log_weight):
     rows = toy_rows(300).assign(count=[0, 1, 20] * 100)
-    corpus = load_corpus({"train": rows, "validation": rows}, weight="count", log_weight=log_weight)
-    examples = Examples(corpus.examples, Description.of_training("lstm", corpus, ClassScheme("", ()), {}), None)
+    corpus = load_corpus({"train": rows, "validation": rows}, ReadOptions(weight="count", log_weight=log_weight))
+    examples = Examples(corpus.examples, corpus.description("lstm", ClassScheme("", ()), {}), None)
     drawn = np.concatenate([batch[0] for epoch in range(30) for batch in examples.epoch(epoch, [1], 1, 16, False)])
     weights = np.log1p([0, 1, 20]) if log_weight else np.array([0, 1, 20])
     assert np.bincount(drawn % 3) / len(drawn) == pytest.approx(weights / weights.sum(), abs=0.01)
@@ -49,14 +50,14 @@ def test_splits_keep_their_groups_together_and_follow_their_seed():
     rows = pd.concat([toy_rows(100).assign(features=cell, village=np.arange(100) // 5) for cell in "ABCD"])
 
     def shared(column, **options):
-        splits = load_corpus(rows, **options).splits
+        splits = load_corpus(rows, ReadOptions(**options)).splits
         return len(set(splits["train"][column]) & set(splits["test"][column]))
 
     assert (shared("lemma"), shared("village", split_by="Village")) == (0, 0)
     assert shared("lemma", split_by="row") > 0 < shared("village")
-    first, again, other = (load_corpus(rows, split_seed=seed).checksum for seed in (1, 1, 2))
+    first, again, other = (load_corpus(rows, ReadOptions(split_seed=seed)).checksum for seed in (1, 1, 2))
     assert first == again != other
-    named = load_corpus(rows.assign(part=["Train", "train", "dev", "TEST"] * 100), split_by="part")
+    named = load_corpus(rows.assign(part=["Train", "train", "dev", "TEST"] * 100), ReadOptions(split_by="part"))
     assert [len(own) for own in named.splits.values()] == [200, 100, 100]
 
 

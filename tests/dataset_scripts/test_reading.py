@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 import morpholens
 from morpholens import InputError
-from morpholens.dataset_scripts.corpus import ROW, load_corpus
-from morpholens.dataset_scripts.features import parse_tags, standard_cells, unfold
+from morpholens.core.features import parse_tags, standard_cells, unfold
+from morpholens.core.rows import ROW
+from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.saving import write_table
 from morpholens.dataset_scripts.tables import read_rows
 from morpholens.languages import get_language
@@ -21,7 +23,7 @@ NOUNS = [
 
 
 def rows_of(data, **options):
-    return load_corpus(data, **options).split("all")[ROW].values.tolist()
+    return load_corpus(data, ReadOptions(**options)).split("all")[ROW].values.tolist()
 
 
 def written(tmp_path, text, name="rows.txt"):
@@ -121,7 +123,7 @@ def test_a_folder_of_splits_gets_the_validation_rows_it_lacks(tmp_path):
     data = morpholens.load_data(tmp_path, language="de")
     assert data.num_rows == {"train": 5, "validation": 1, "test": 1}
     assert data["test"][0] == {"lemma": "Tag", "features": "MASC", "form": "Tage"}
-    assert load_corpus(data.filter(lambda row: True)).language == "de"
+    assert load_corpus(data.filter(lambda row: True)).language.code == "de"
 
 
 def test_one_file_is_split_by_lemma_whatever_its_order():

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import morpholens
-from morpholens.dataset_scripts.symbols import Segmenter
+from morpholens.core.edits import edit_rule
+from morpholens.core.symbols import Segmenter
 from morpholens.error_analysis.annotations import annotate
 from morpholens.error_analysis.categories import Categoriser
-from morpholens.error_analysis.edits import edit_rule
 from morpholens.error_analysis.errors import ErrorAnalysis, reductions
 from morpholens.languages import get_language
 
@@ -87,7 +87,10 @@ def analysis(*predictions):
         [(w, "PL", "ba" + w) for w in ("kelo", "pino", "dumo", "lato")], columns=["lemma", "features", "form"]
     )
     return ErrorAnalysis.of(
-        rows.assign(prediction=predictions), None, pd.DataFrame(TRAINING, columns=rows.columns), Segmenter()
+        rows.assign(prediction=predictions),
+        get_language(None),
+        pd.DataFrame(TRAINING, columns=rows.columns),
+        Segmenter(),
     )
 
 

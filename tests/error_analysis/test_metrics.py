@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from morpholens import InputError
-from morpholens.dataset_scripts.symbols import Segmenter
+from morpholens.core.classes import induce_scheme, language_scheme
+from morpholens.core.symbols import Segmenter
+from morpholens.core.uncertainty import mcnemar, permutation_test, share_interval
+from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.error_analysis import METRIC
-from morpholens.error_analysis.classes import induce_scheme, language_scheme, read_scheme
 from morpholens.error_analysis.comparison import compare_outcomes
-from morpholens.error_analysis.edits import apply_rule, edit_rule
-from morpholens.error_analysis.significance import mcnemar, permutation_test, share_interval
+from morpholens.languages import get_language
 
-GERMAN = language_scheme("de", ["MASC"])
+GERMAN = language_scheme(get_language("de"), ["MASC"])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -61,7 +62,7 @@ def test_german_classes():
         "Füsse",
     ]
     assert GERMAN.classify(pairs[::2], pairs[1::2]) == ["-(e)n", "-e", "zero", "-er", "-s", "other", "other"]
-    assert language_scheme("de", ["MASC", "V;PST"]) is None
+    assert language_scheme(get_language("de"), ["MASC", "V;PST"]) is None
 
 
 def test_classes_are_induced_within_a_cell():
@@ -87,11 +88,6 @@ def test_a_users_scheme(tmp_path):
     path.write_text("class,lemma,form\nbad,~,~~\n")
     with pytest.raises(InputError, match="line 2"):
         read_scheme(path)
-
-
-@given(st.text() | st.text("ab"), st.text() | st.text("ab"))
-def test_an_edit_rule_turns_its_source_into_its_target(source, target):
-    assert apply_rule(edit_rule(source, target), source) == target
 
 
 def test_the_interval_resamples_lemmas():

@@ -7,8 +7,8 @@ from projects import english_verbs, fieldwork_table, russian_table, with_blanks
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import morpholens
+from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.dataset_scripts.symbols import Segmenter
 
 
 def analyses(cli, run, data):

@@ -20,9 +20,9 @@ from transformers import (
 
 import morpholens
 from morpholens import InputError
+from morpholens.core.models.vocabulary import BOS, EOS
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.vocabulary import BOS, EOS
 
 WORDS = toy_rows(60, seed=1)
 LEMMAS, CELLS = [*WORDS["lemma"], "a", "babadabalamahakatabu"], [*WORDS["features"], "FEM", "MASC"]

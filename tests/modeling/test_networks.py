@@ -5,8 +5,8 @@ import pytest
 import torch
 from toy import tiny_model
 
+from morpholens.core.models.vocabulary import BOS
 from morpholens.modeling.networks.operators import Dropout
-from morpholens.modeling.vocabulary import BOS
 
 VECTORS = {"kind": "file", "size": 5}
 VARIANTS = [

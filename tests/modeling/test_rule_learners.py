@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from toy import toy_rows
 
 import morpholens
-from morpholens.error_analysis.edits import strip_diacritics
-from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.rule_learners.atp import tolerated
-from morpholens.modeling.rule_learners.learner import anchored_rule, transfer
+from morpholens.core.edits import anchored_rule, transfer
+from morpholens.core.text import strip_diacritics
+from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.rule_learners.atp import tolerated
 
 
 @pytest.mark.parametrize("name", RULE_LEARNERS)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morpholens.modeling.spelling import lower, restore_case, restore_letters, stand_ins
+from morpholens.core.spelling import restore_case, restore_letters, stand_ins
+from morpholens.core.text import lower
 
 
 @pytest.mark.parametrize(

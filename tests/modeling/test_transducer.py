@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from toy import toy_rows
 
 import morpholens
+from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.error_analysis.calibration import calibration_error, reliability
-from morpholens.modeling.loading import SHIPPED
 from morpholens.modeling.networks.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
-from morpholens.modeling.vocabulary import BOS, EOS, PAD
 from morpholens.modeling.word_memory import WordMemory
+from morpholens.systems.checkpoints import SHIPPED
 
 A, B = 4, 5
 

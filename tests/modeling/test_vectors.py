@@ -12,7 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, BertConfig, BertM
 
 import morpholens
 from morpholens import InputError
-from morpholens.modeling.inflector import vote
+from morpholens.core.models.answers import vote
 from morpholens.modeling.vectors import open_vectors, reopen_vectors
 
 

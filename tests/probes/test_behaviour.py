@@ -5,15 +5,17 @@ from scipy import stats
 from toy import toy_rows
 
 import morpholens
+from morpholens.core.classes import language_scheme
+from morpholens.core.models.answers import Candidate
+from morpholens.core.models.description import Description
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.dataset_scripts.symbols import Segmenter
-from morpholens.error_analysis.classes import language_scheme
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import Candidate, Inflector
+from morpholens.languages import get_language
 from morpholens.probes import behaviour, length, nonce_words
 from morpholens.probes.wug import class_probabilities, group_effect, human_likeness, wug_shares
 
-GERMAN = language_scheme("de", ["MASC"])
+GERMAN = language_scheme(get_language("de"), ["MASC"])
 NAMES = dict(zip(GERMAN.classes, ["en", "e", "zero", "er", "s", "other"], strict=True))
 
 
@@ -23,7 +25,7 @@ class Scripted(Inflector):
     def __init__(self, answer, seeds=5):
         self.answer, self.seeds = answer, list(range(1, seeds + 1))
         self.description = Description(
-            "scripted", [], ["FEM", "MASC", "NEUT"], True, "de", GERMAN.to_json(), None, None
+            "scripted", [], ["FEM", "MASC", "NEUT"], True, get_language("de"), GERMAN.to_json(), None, None
         )
 
     def candidates(self, queries, n, beam):
@@ -77,7 +79,7 @@ def test_a_length_shortcut_is_claimed_only_on_intact_stems(fault):
             return lemma + "e" if fault == "shortcut" else "x" + lemma[2:] + "e"
         return lemma + {"FEM": "en", "MASC": "e", "NEUT": "s"}[tag]
 
-    rows = length.length_sample(toy_rows(600).query("lemma != form"), GERMAN, "de")
+    rows = length.length_sample(toy_rows(600).query("lemma != form"), GERMAN, get_language("de"))
     effects = length.length_effects(length.enforce_length(Scripted(answer), rows, GERMAN, ["Haupt"]))
     long = effects[effects["added"] == "Haupt"].set_index("class")
     assert long.loc["-s", "ending_share"] < 0.7

@@ -6,10 +6,10 @@ from torch.nn import functional as F
 from toy import tiny_model, toy_rows
 
 import morpholens
+from morpholens.core.classes import ClassScheme
+from morpholens.core.models.queries import make_queries
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.error_analysis.classes import ClassScheme
 from morpholens.experiments.probe_tests import probe_rows
-from morpholens.modeling.inflector import make_queries
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.probes import linear_probes
 from morpholens.probes.activations import at_steps
@@ -121,7 +121,7 @@ def test_the_step_is_the_gradient_and_reaches_the_right_states(trained, toy_file
     targets = torch.tensor([1, 0, 2])
     loss = F.cross_entropy(probes.logits(states[:, None])[0, 3].T, targets, reduction="sum")
     torch.testing.assert_close(gradient_step(probes, states, targets)[3], -torch.autograd.grad(loss, states)[0])
-    plain = inflector.predict(queries, 5)[0]
+    plain = inflector.inflect(["bad", "timok", "bañ"], ["FEM", "NEUT", "FEM"])
     assert intervention.decode(queries, 0 * states.detach()) == plain
     assert intervention.decode(queries[:1], (states[1:2] - states[:1]).detach()) == plain[1:2]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.core.errors import InputError
 
 OTHER_VARIANTS, JOINT = "other_variants", " | "
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from morpholens.dataset_scripts.files import read_json, write_json
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.description import FORMAT_VERSION
+from morpholens.core.errors import InputError
+from morpholens.core.files import read_json, write_json
+from morpholens.core.models.description import FORMAT_VERSION
 
 RUN, HISTORY, STATE, RULES = "run.json", "history.json", ".resume", "rules.json"
 CHECKPOINT_FILES = (

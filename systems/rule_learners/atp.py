@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from morpholens.error_analysis.edits import strip_diacritics
-from morpholens.modeling.description import Description
-from morpholens.modeling.rule_learners.learner import Example, RuleLearner
+from morpholens.core.models.description import Description
+from morpholens.core.text import strip_diacritics
+from morpholens.systems.rule_learners.learner import Example, RuleLearner
 
 MAX_ENDING = 5
 KEPT_SUFFIXES = 20

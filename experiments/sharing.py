@@ -1,17 +1,19 @@
-"""`push`: uploads a run or an exported data set."""
+"""Exports a data set, and uploads a run or an export."""
 
 import logging
 from pathlib import Path
 
+from morpholens.core.errors import InputError
+from morpholens.core.files import atomic_path, read_json, refuse_existing
 from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.files import read_json
-from morpholens.dataset_scripts.mistakes import InputError
+from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.dataset_scripts.splitting import SPLIT_NAMES
+from morpholens.dataset_scripts.summary import describe
 
 logger = logging.getLogger(__name__)
 
 
-def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bool = False) -> str:
+def push_folder(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bool = False) -> str:
     """Upload the files that morpholens wrote in `folder`, and no others. Returns the repository's address."""
     folder = Path(folder).expanduser()
     if not folder.is_dir():
@@ -23,8 +25,8 @@ def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bo
     if files:
         files += folder.glob("README.md")
     else:
-        from morpholens.modeling.loading import seed_folders
-        from morpholens.modeling.run_folder import run_files
+        from morpholens.core.models.run_folder import run_files
+        from morpholens.systems.checkpoints import seed_folders
 
         if read_json(seed_folders(folder)[0] / "config.json").get("holds_training_words"):
             logger.warning("This model holds words of its training data, which are uploaded with it.")
@@ -38,3 +40,18 @@ def push(folder: str | Path, hub_id: str, *, public: bool = False, overwrite: bo
     )
     names = [file.relative_to(folder).as_posix() for file in files]
     return hub.upload(folder, hub_id, repo_type=repo_type, files=names, public=public, overwrite=overwrite)
+
+
+def export_corpus(corpus: Corpus, out: Path, *, overwrite: bool) -> Path:
+    """Write a Parquet file per split and a card, as a folder that `datasets.load_dataset` reads."""
+    from morpholens.cards.data_card import write_data_card
+
+    refuse_existing(out, overwrite)
+    for split, rows in corpus.to_datasets().items():
+        if len(rows):
+            with atomic_path(out / f"{split}.parquet") as scratch:
+                rows.to_pandas().to_parquet(scratch, index=False, schema=rows.features.arrow_schema)
+        else:
+            (out / f"{split}.parquet").unlink(missing_ok=True)
+    write_data_card(out, corpus, describe(corpus))
+    return out

@@ -3,15 +3,10 @@
 import unicodedata
 from collections.abc import Collection, Iterator
 
-from morpholens.error_analysis.edits import counterparts, strip_diacritics
+from morpholens.core.edits import counterparts
+from morpholens.core.text import lower, strip_diacritics
 
 UNKNOWN = "\0"
-
-
-def lower(word: str) -> str:
-    """Lower case of the same length, so that positions still match."""
-    lowered = word.lower()
-    return lowered if len(lowered) == len(word) else "".join(letter.lower()[0] for letter in word)
 
 
 def _upper(letter: str) -> str:

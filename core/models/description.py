@@ -1,17 +1,19 @@
 """What any inflector, neural or not, records about its making."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.dataset_scripts.reading import Precedent
-from morpholens.dataset_scripts.symbols import Packing, Segmenter
-from morpholens.error_analysis.classes import ClassScheme
-from morpholens.modeling.spelling import lower
-from morpholens.modeling.vocabulary import Vocabulary
+import pandas as pd
+
+from morpholens.core.classes import ClassScheme
+from morpholens.core.errors import InputError
+from morpholens.core.language import Language
+from morpholens.core.models.vocabulary import Vocabulary
+from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.text import lower
+from morpholens.core.user_spelling import UserSpelling
 
 FORMAT_VERSION = 1
 MODEL_TYPE_PREFIX = "morpholens-"
@@ -33,7 +35,7 @@ class Description:
     symbols: list[str]
     tags: list[str]
     lowercase: bool
-    language: str | None
+    language: Language
     class_scheme: dict[str, Any] | None
     data: dict[str, Any] | None
     recipe: dict[str, Any] | None
@@ -44,31 +46,41 @@ class Description:
     format_version: int = FORMAT_VERSION
 
     @classmethod
-    def of_training(cls, architecture: str, corpus: Corpus, scheme: ClassScheme, recipe: dict) -> "Description":
-        rows, segmenter = corpus.examples, corpus.segmenter
-        vocabulary = Vocabulary.from_rows(
-            [*rows["lemma"].tolist(), *rows["form"].tolist()], rows["features"], segmenter
-        )
-        facts = {"options": corpus.options, "bare_lemmas": bool((rows["features"] == "").any())}
+    def of_training(
+        cls,
+        architecture: str,
+        rows: pd.DataFrame,
+        *,
+        segmenter: Segmenter,
+        language: Language,
+        spelling: UserSpelling,
+        scheme: ClassScheme,
+        data: dict[str, Any],
+        recipe: dict[str, Any],
+    ) -> "Description":
+        words = [*rows["lemma"].tolist(), *rows["form"].tolist()]
+        vocabulary = Vocabulary.from_rows(words, rows["features"], segmenter)
         return cls(
             model_type=MODEL_TYPE_PREFIX + architecture,
             symbols=vocabulary.symbols,
             tags=vocabulary.tags,
-            lowercase=not segmenter.keeps_case and all(symbol == symbol.lower() for symbol in vocabulary.symbols),
-            language=corpus.language,
+            lowercase=not segmenter.keeps_case and all(symbol == lower(symbol) for symbol in vocabulary.symbols),
+            language=language,
             class_scheme=scheme.to_json(),
-            data={"name": corpus.name, "origin": corpus.origin, "checksum": corpus.checksum} | facts,
+            data=data | {"bare_lemmas": bool((rows["features"] == "").any())},
             recipe=recipe,
             segmenter=segmenter.name,
             notation=segmenter.notation,
         )
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> "Description":
-        return cls(**{field.name: config[field.name] for field in fields(cls) if field.name in config})
+    def from_config(cls, config: Mapping[str, Any], language: Language) -> "Description":
+        """`language` is the one whose code the config holds."""
+        saved = {field.name: config[field.name] for field in fields(cls) if field.name in config}
+        return cls(**saved | {"language": language})
 
     def to_config(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"language": self.language.code}
 
     @property
     def architecture(self) -> str:
@@ -78,7 +90,11 @@ class Description:
     def scheme(self) -> ClassScheme | None:
         if not self.class_scheme:
             return None
-        return replace(ClassScheme.from_json(self.class_scheme), segmenter=self.packing.segmenter)
+        return ClassScheme.from_json(self.class_scheme).for_words_of(self.language, self.packing.segmenter)
+
+    @cached_property
+    def known_tags(self) -> frozenset[str]:
+        return frozenset(self.tags)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -87,11 +103,6 @@ class Description:
     @cached_property
     def packing(self) -> Packing:
         return Packing(Segmenter.from_json(self.segmenter, self.notation), self.symbols)
-
-    @property
-    def precedent(self) -> Precedent:
-        data = self.data or {}
-        return Precedent(self.language, self.tags, self.packing.segmenter, data.get("options", {}), data.get("name"))
 
     def fold(self, word: str) -> str:
         return lower(word) if self.lowercase else word

@@ -3,16 +3,10 @@
 from collections import Counter, defaultdict
 from typing import Any, ClassVar
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.modeling.description import Description
-from morpholens.modeling.rule_learners.learner import (
-    Example,
-    Rule,
-    RuleLearner,
-    anchored_rule,
-    as_rule,
-    transfer,
-)
+from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
+from morpholens.core.errors import InputError
+from morpholens.core.models.description import Description
+from morpholens.systems.rule_learners.learner import Example, RuleLearner, as_rule
 
 KEYS = ("features", "letters", "both")
 RULES_PER_CLASS = 5
@@ -34,7 +28,7 @@ class Majority(RuleLearner):
             raise InputError(f"--majority-by must be one of {', '.join(KEYS)}, and --final-letters at least 1")
         assert description.scheme
         (lemmas, cells, forms), unpack = zip(*examples, strict=True), description.packing.unpack
-        counts: dict[str, dict[str, Counter[Rule]]] = defaultdict(lambda: defaultdict(Counter))
+        counts: dict[str, dict[str, Counter[AnchoredRule]]] = defaultdict(lambda: defaultdict(Counter))
         for lemma, cell, form, name in zip(
             lemmas, cells, forms, description.scheme.classify(map(unpack, lemmas), map(unpack, forms)), strict=True
         ):

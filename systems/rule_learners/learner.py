@@ -10,36 +10,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from morpholens.dataset_scripts.files import write_json
-from morpholens.error_analysis.edits import edit_rule
-from morpholens.modeling.description import Description
-from morpholens.modeling.inflector import Candidate, Inflector, Query, make_queries
-from morpholens.modeling.run_folder import RULES
+from morpholens.core.edits import AnchoredRule
+from morpholens.core.files import write_json
+from morpholens.core.models.answers import Candidate
+from morpholens.core.models.description import Description
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.queries import Query, make_queries
+from morpholens.core.models.run_folder import RULES
 
 UNFORESEEN = 1e-3  # The probability that is kept for forms which no rule gives.
-Rule = tuple[tuple[int | None, str, str], ...]  # Each edit's distance from the word's end (None at its start).
 Example = tuple[str, str, str]  # Lemma, the tags as one string, form.
 
 
-def anchored_rule(lemma: str, form: str) -> Rule:
-    return tuple(
-        (None if e.place == "prefix" else len(lemma) - e.start, e.deleted, e.inserted) for e in edit_rule(lemma, form)
-    )
-
-
-def as_rule(stored: Sequence[Sequence[Any]]) -> Rule:
+def as_rule(stored: Sequence[Sequence[Any]]) -> AnchoredRule:
     return tuple((distance, deleted, inserted) for distance, deleted, inserted in stored)
-
-
-def transfer(rule: Rule, lemma: str) -> str | None:
-    """`rule` applied to another lemma, or None if that lacks the letters to delete."""
-    form, end = "", 0
-    for distance, deleted, inserted in rule:
-        start = 0 if distance is None else len(lemma) - distance
-        if start < end or not lemma.startswith(deleted, start):
-            return None
-        form, end = form + lemma[end:start] + inserted, start + len(deleted)
-    return form + lemma[end:] or None
 
 
 def cell_of(query: Query) -> str:

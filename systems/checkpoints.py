@@ -7,19 +7,20 @@ from typing import Any
 import pandas as pd
 import torch
 
+from morpholens.core.errors import InputError
+from morpholens.core.files import read_json
+from morpholens.core.models.description import MODEL_TYPE_PREFIX, Description, check_format
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, SPLIT, STATE
 from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.files import read_json
-from morpholens.dataset_scripts.mistakes import InputError
 from morpholens.dataset_scripts.saving import read_own_table
+from morpholens.languages import get_language
 from morpholens.modeling.architectures import MODELS
 from morpholens.modeling.checkpoints import read_weights, weight_shapes
-from morpholens.modeling.description import MODEL_TYPE_PREFIX, Description, check_format
-from morpholens.modeling.inflector import Inflector
 from morpholens.modeling.networks.network import as_computed
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.rule_learners import RULE_LEARNERS
-from morpholens.modeling.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, SPLIT, STATE
 from morpholens.modeling.vectors import reopen_vectors
+from morpholens.systems.rule_learners import RULE_LEARNERS
 
 Model = str | Path | Inflector
 SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "input_feeding", "segmenter", "memory_size")
@@ -104,10 +105,7 @@ def load(model: Model, *, epoch: int | None = None, vectors: str | None = None) 
     `epoch` picks one that `keep_epochs` saved. `vectors` is the path of the vector file it was trained with.
     """
     if isinstance(model, Inflector):
-        if epoch is None:
-            return model
-        kept = source_of(model).at_epoch(epoch)
-        return kept if model.repairs else kept.raw()
+        return model if epoch is None else model.at_epoch(epoch)
     folders = seed_folders(locate(model, None if epoch is None else f"epoch-{epoch}/*"))
     chosen = folders if epoch is None else [folder / f"epoch-{epoch}" for folder in folders]
     if epoch is not None and not all((folder / "config.json").exists() for folder in chosen):
@@ -133,7 +131,10 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
     architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     if architecture in RULE_LEARNERS:
         try:
-            return RULE_LEARNERS[architecture](Description.from_config(configs[0]), read_json(folders[0] / RULES))
+            return RULE_LEARNERS[architecture](
+                Description.from_config(configs[0], get_language(configs[0].get("language"))),
+                read_json(folders[0] / RULES),
+            )
         except (KeyError, TypeError, ValueError, FileNotFoundError):
             raise InputError(f"{folders[0] / RULES} is missing or damaged") from None
     model_class: Any = MODELS[architecture]
@@ -151,7 +152,7 @@ def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
         raise InputError(f"{folders[0].parent}: its seeds remember different words, so they are no ensemble")
     lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
     seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
-    inflector = NeuralInflector(model_class.network_class(config, weights), seeds, lemma_vectors)
+    inflector = NeuralInflector.of_network(model_class.network_class(config, weights), seeds, lemma_vectors)
     inflector.epochs = [own.get("epoch") for own in configs]
     return inflector
 

@@ -5,23 +5,12 @@ from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from typing import Any
 
-from morpholens.modeling.description import Description
-from morpholens.modeling.rule_learners.learner import (
-    Example,
-    Rule,
-    RuleLearner,
-    anchored_rule,
-    as_rule,
-    transfer,
-)
+from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
+from morpholens.core.models.description import Description
+from morpholens.core.text import ending_span
+from morpholens.systems.rule_learners.learner import Example, RuleLearner, as_rule
 
 KEPT_RULES = 50
-LAST_CHARACTER = "\U0010ffff"
-
-
-def ending_span(words: list[str], backwards: str) -> tuple[int, int]:
-    """Where the words with this ending lie, among words that are spelt backwards and sorted."""
-    return bisect_left(words, backwards), bisect_left(words, backwards + LAST_CHARACTER)
 
 
 class Analogy(RuleLearner):
@@ -38,7 +27,7 @@ class Analogy(RuleLearner):
     @classmethod
     def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
         """Each cell's lemmas are spelt backwards and sorted, so that those with one ending lie together."""
-        rules: dict[Rule, int] = {}
+        rules: dict[AnchoredRule, int] = {}
         cells: dict[str, dict[str, list]] = defaultdict(lambda: {"backwards": [], "rules": []})
         for lemma, cell, form in sorted(examples, key=lambda example: example[0][::-1]):
             cells[cell]["backwards"].append(lemma[::-1])

@@ -8,8 +8,8 @@ from itertools import chain
 
 import numpy as np
 
-from morpholens.dataset_scripts.features import parse_tags, unfold
-from morpholens.dataset_scripts.symbols import Segmenter, letter_of
+from morpholens.core.features import parse_tags, unfold
+from morpholens.core.symbols import Segmenter, letter_of
 
 SPECIAL_TOKENS = ["<pad>", "<s>", "</s>", "<unk>"]
 PAD, BOS, EOS, UNK = range(4)

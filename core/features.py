@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from morpholens.dataset_scripts.mistakes import InputError
-from morpholens.languages import Language
+from morpholens.core.errors import InputError
+from morpholens.core.language import Language
 
 SEPARATORS = ";,| \t\xa0"
 MAX_LENGTH = 500
@@ -95,6 +95,10 @@ def standard_tags(features: str, language: Language, keep: Collection[str] = ())
     return sorted(standard, key=lambda tag: (RANKS.get(tag, 0), tag))
 
 
+def standard_cell(features: str, language: Language, keep: Collection[str] = ()) -> str:
+    return ";".join(standard_tags(features, language, keep))
+
+
 def ambiguous_tags(features: Iterable[str]) -> set[str]:
     """The `KEY=VALUE` tags whose value also occurs under another key, as in `SUBJ=1` and `OBJ=1`."""
     by_value = defaultdict(set)
@@ -107,4 +111,4 @@ def standard_cells(features: Iterable[str], language: Language, keep: Collection
     """Map each spelling in a data set to its cell."""
     spellings = set(features)
     keep = ambiguous_tags(spellings) | set(keep)
-    return {text: ";".join(standard_tags(text, language, keep)) for text in spellings}
+    return {text: standard_cell(text, language, keep) for text in spellings}

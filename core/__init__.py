@@ -1,0 +1,1 @@
+"""The vocabulary of all other folders: rows, features, symbols, edits, classes, results and uncertainty."""

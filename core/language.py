@@ -1,0 +1,24 @@
+"""What can be known of a language. The folder `languages` has the files."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+LATIN_AND_IPA_VOWELS = "aeiouyɑɐɒæɛɜəɘɞɤɨɪɯɔøœɶɵʉʊʌʏɚɝᵻ"
+
+
+@dataclass(frozen=True)
+class Language:
+    """A language's file. One without a file has only its code, and an unnamed one not even that."""
+
+    code: str | None = None
+    names: list[str] = field(default_factory=list, repr=False)
+    vowels: str = field(default=LATIN_AND_IPA_VOWELS, repr=False)
+    tag_aliases: dict[str, str] = field(default_factory=dict, repr=False)
+    lone_tag_aliases: dict[str, str] = field(default_factory=dict, repr=False)
+    classes: dict[str, Any] = field(default_factory=dict, repr=False)
+    alternations: list[list[str]] = field(default_factory=list, repr=False)
+    alternation_category: str | None = field(default=None, repr=False)
+    inflection_classes: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    syncretism: dict[str, Any] = field(default_factory=dict, repr=False)
+    auxiliary: str | None = field(default=None, repr=False)
+    wug: dict[str, Any] = field(default_factory=dict, repr=False)

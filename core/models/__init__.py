@@ -1,0 +1,1 @@
+"""What every trained model shares, network or rule learner: its description, its input, its answers and its folder."""

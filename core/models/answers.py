@@ -1,0 +1,66 @@
+"""What a system answers with, and how several seeds' answers become one."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+DEFAULT_BEAM, MAX_BEAM = 5, 100
+
+
+class Candidate(NamedTuple):
+    form: str
+    log_probability: float
+
+
+class Answers(NamedTuple):
+    """The whole system's best `forms`, and each seed's."""
+
+    forms: list[str]
+    by_seed: dict[int, list[str]]
+
+
+class Trace(NamedTuple):
+    """The activations of some equally long words: which of the inputs they are, and the tokens of each.
+
+    `values` holds each component's [seed, layer, step, word, size].
+    """
+
+    rows: np.ndarray
+    tokens: list[list[str]]
+    values: dict[str, np.ndarray]
+
+
+def vote(forms_by_seed: Iterable[Sequence[str]]) -> list[str]:
+    """The form that most seeds give, as in King et al.'s ensembles. A tie goes to the earliest seed."""
+    return [Counter(forms).most_common(1)[0][0] for forms in zip(*forms_by_seed, strict=True)]
+
+
+def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Sorted by falling probability, each form once."""
+    distinct: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.log_probability):
+        distinct.setdefault(candidate.form, candidate)
+    return list(distinct.values())
+
+
+def shortlist(beams: Iterable[list[Candidate]], size: int) -> list[str]:
+    """The forms that the seeds' beams most favour."""
+    mass = _summed_probabilities(chain.from_iterable(beams))
+    return sorted(mass, key=lambda form: -mass[form])[:size]
+
+
+def certain_winner(best_of_each_seed: list[Candidate]) -> list[Candidate]:
+    """The form, if any, that the seeds' top answers alone give a mean probability above one half."""
+    seeds, mass = len(best_of_each_seed), _summed_probabilities(best_of_each_seed)
+    return [Candidate(form, math.log(total / seeds)) for form, total in mass.items() if total / seeds > 0.501]
+
+
+def _summed_probabilities(candidates: Iterable[Candidate]) -> dict[str, float]:
+    mass: dict[str, float] = {}
+    for form, log_probability in candidates:
+        mass[form] = mass.get(form, 0) + math.exp(log_probability)
+    return mass

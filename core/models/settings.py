@@ -1,0 +1,27 @@
+"""What to train."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from morpholens.core.models.run_folder import RunFolder
+
+MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `morpholens train`. `config` overrides the architecture's sizes."""
+
+    architecture: str = "transducer"
+    recipe: str = "fast"
+    seeds: int = 1
+    seed: int = 1
+    epochs: int | None = None
+    keep_epochs: bool = False
+    vectors: str | None = None
+    config: dict[str, Any] | None = None
+    folds: int | None = None
+
+    def folder(self, out: Path) -> RunFolder:
+        return RunFolder(out, list(range(self.seed, self.seed + self.seeds * (self.folds or 1))), self.folds or 0)

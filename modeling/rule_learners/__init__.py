@@ -1,8 +1,0 @@
-"""Inflectors that learn rules, not weights."""
-
-from morpholens.modeling.rule_learners.analogy import Analogy
-from morpholens.modeling.rule_learners.atp import ATP
-from morpholens.modeling.rule_learners.learner import RuleLearner
-from morpholens.modeling.rule_learners.majority import Majority
-
-RULE_LEARNERS: dict[str, type[RuleLearner]] = {"analogy": Analogy, "atp": ATP, "majority": Majority}
