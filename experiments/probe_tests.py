@@ -17,7 +17,7 @@ from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.results import Tables, deliver, is_page
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.processes import in_shares
+from morpholens.modeling.workers import in_shares
 from morpholens.probes.activations import neural
 from morpholens.probes.behaviour import most_varied_cell
 from morpholens.probes.interventions import ALPHAS, Intervention, best_alpha

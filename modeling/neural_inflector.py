@@ -16,9 +16,9 @@ from morpholens.core.models.vocabulary import Sequences
 from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.networks.network import Encoding, Network, as_computed, log_probability
 from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.processes import Result, in_shares
 from morpholens.modeling.search import Search
 from morpholens.modeling.vectors import LemmaVectors
+from morpholens.modeling.workers import Result, in_shares
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
 CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000

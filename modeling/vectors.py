@@ -6,7 +6,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +28,24 @@ class LemmaVectors:
     """Maps lemmas to vectors [lemma, size] of length √size, or to zeros where there is none.
 
     `record` is what a checkpoint keeps to find the same vectors again. It holds no local path.
+    A pickled copy takes along the vectors found so far, and calls `reopen` only if it is asked for others.
     """
 
-    def __init__(self, record: dict[str, Any], lookup: Lookup) -> None:
-        self.record, self.lookup = record, lookup
+    def __init__(self, record: dict[str, Any], lookup: Lookup | None, reopen: Callable[[], "LemmaVectors"]) -> None:
+        self.record = record
+        self.lookup = lookup
+        self.reopen = reopen
         self.known: dict[str, np.ndarray] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lookup": None}
+
     def __call__(self, lemmas: Sequence[str]) -> np.ndarray:
-        if len(self.known) > REMEMBERED_LEMMAS:
+        if len(self.known) > REMEMBERED_LEMMAS and not all(lemma in self.known for lemma in lemmas):
             self.known.clear()
-        if new := sorted(set(lemmas) - self.known.keys()):
+        if new := sorted({lemma for lemma in lemmas if lemma not in self.known}):
+            self.lookup = self.lookup or self.reopen().lookup
+            assert self.lookup
             vectors = self.lookup(new).astype(np.float32)
             scale = np.sqrt(np.square(vectors).mean(1, keepdims=True))
             self.known.update(zip(new, vectors / np.maximum(scale, 1e-12), strict=True))
@@ -99,7 +107,7 @@ def _checksum(path: Path) -> str:
 
 
 def _table_vectors(kind: str, path: Path, stemmed: bool) -> LemmaVectors:
-    return _cached_table(kind, path, stemmed, _checksum(path))
+    return _cached_table(kind, path.absolute(), stemmed, _checksum(path))
 
 
 @lru_cache(maxsize=2)
@@ -107,9 +115,8 @@ def _cached_table(kind: str, path: Path, stemmed: bool, checksum: str) -> LemmaV
     words, table = _read_navec(path) if kind == "navec" else _read_file(path)
     size = len(table[words[0]])
     lookup = _by_stem(words, table, size) if stemmed else _by_spelling(words, table, size)
-    return LemmaVectors(
-        {"kind": kind, "name": path.name, "checksum": checksum, "stemmed": stemmed, "size": size}, lookup
-    )
+    record = {"kind": kind, "name": path.name, "checksum": checksum, "stemmed": stemmed, "size": size}
+    return LemmaVectors(record, lookup, partial(reopen_vectors, record, str(path)))
 
 
 def _read_navec(path: Path) -> tuple[list[str], Any]:
@@ -197,4 +204,5 @@ def _encoder_vectors(name: str, revision: str | None) -> LemmaVectors:
             result[rows] = ((encoder(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
         return result
 
-    return LemmaVectors({"kind": "hub", "name": name, "revision": revision, "size": encoder.config.hidden_size}, lookup)
+    record = {"kind": "hub", "name": name, "revision": revision, "size": encoder.config.hidden_size}
+    return LemmaVectors(record, lookup, partial(_encoder_vectors, name, revision))

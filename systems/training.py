@@ -11,9 +11,9 @@ from morpholens.core.errors import InputError
 from morpholens.core.models.settings import MAX_SEEDS, Settings
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.training.groups import start_accelerator
 from morpholens.modeling.training.run import _job, _recipe
 from morpholens.modeling.training.scheduling import train_seeds
-from morpholens.modeling.training.teams import start_accelerator
 from morpholens.modeling.vectors import open_vectors
 from morpholens.systems.rule_learners import RULE_LEARNERS
 from morpholens.systems.rule_learners.learner import RuleLearner

@@ -24,9 +24,10 @@ from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.calibration import SHARPNESS, best_sharpness, merits
 from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
+from morpholens.modeling.training.groups import WorkerGroup
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import Recipe
-from morpholens.modeling.training.teams import Team
+from morpholens.modeling.workers import stop_if_another_task_failed
 
 logger = logging.getLogger(__name__)
 
@@ -72,10 +73,10 @@ class Progress:
 
 
 class StackTrainer:
-    """Every member of the team holds the same weights. Its first member alone writes and reports."""
+    """Every member of the group holds the same weights. Its first member alone writes and reports."""
 
-    def __init__(self, job: Job, seeds: list[int], team: Team) -> None:
-        self.job, self.seeds, self.team, self.progress = job, seeds, team, Progress()
+    def __init__(self, job: Job, seeds: list[int], group: WorkerGroup) -> None:
+        self.job, self.seeds, self.group, self.progress = job, seeds, group, Progress()
         self.learner = Learner(job.model_class, job.config, job.recipe, seeds, job.device)
         self.chosen = self.learner.weights.clone()
         on_gpu = job.device.type == "cuda"
@@ -83,7 +84,7 @@ class StackTrainer:
         self.state_path: Path = job.folder.state / f"seeds-{seeds[0]}-{seeds[-1]}.safetensors"
 
     def run(self) -> Progress:
-        job, epochs, writes = self.job, self.job.recipe.epochs, self.team.rank == 0
+        job, epochs, writes = self.job, self.job.recipe.epochs, self.group.rank == 0
         if self.state_path.exists():
             self.load_state()
         while self.progress.epoch < epochs and not all(map(self.has_stopped, self.seeds)):
@@ -107,13 +108,14 @@ class StackTrainer:
     def train_epoch(self) -> list[float]:
         """Each seed's mean loss per word."""
         job, progress, recipe = self.job, self.progress, self.job.recipe
-        self.learner.start_epoch(progress.epoch, self.team.rank)
+        self.learner.start_epoch(progress.epoch, self.group.rank)
         losses, steps = torch.zeros(len(self.seeds), device=job.device), recipe.epochs * job.steps_per_epoch
         batches = job.train.epoch(
             progress.epoch, self.seeds, job.folder.seeds[0], recipe.batch_size, recipe.sort_targets
         )
         start, first = time.perf_counter(), progress.steps
         for rows in batches:
+            stop_if_another_task_failed()
             if progress.steps == WARM_UP_STEPS < steps - WARM_UP_STEPS:
                 start, first, progress.timed_steps, progress.timed_seconds = (
                     time.perf_counter(),
@@ -123,7 +125,7 @@ class StackTrainer:
                 )
             losses += self.step(rows, recipe.rate_at(progress.steps, steps))
             progress.steps += 1
-        self.team.add_up(losses)
+        self.group.add_up(losses)
         result = (losses / len(job.train.epoch_lengths)).tolist()
         progress.epoch += 1
         progress.timed_steps += progress.steps - first
@@ -133,12 +135,12 @@ class StackTrainer:
         return result
 
     def step(self, rows: np.ndarray, learning_rate: float) -> Tensor | int:
-        own = rows[:, self.team.rank :: self.team.size]
+        own = rows[:, self.group.rank :: self.group.size]
         if own.size:
             losses = self.backward(self.job.train.batch(own))
         else:
             self.learner.gradient.zero_()
-        self.team.add_up(self.learner.gradient)
+        self.group.add_up(self.learner.gradient)
         self.learner.update(learning_rate)
         return losses if own.size else 0
 
@@ -146,10 +148,10 @@ class StackTrainer:
         """How many words each seed gets right, and how many were counted."""
         examples, right = self.job.validation, self.learner.judge()
         counts = torch.zeros(len(self.seeds) + 1, device=self.job.device)
-        for rows in examples.in_order(len(self.seeds), VALIDATION_BATCH)[self.team.rank :: self.team.size]:
+        for rows in examples.in_order(len(self.seeds), VALIDATION_BATCH)[self.group.rank :: self.group.size]:
             counts[:-1] += right(examples.batch(rows).to(self.job.device)).sum(1)
             counts[-1] += rows.shape[1]
-        self.team.add_up(counts)
+        self.group.add_up(counts)
         *correct, total = counts.long().tolist()
         return correct, total
 
@@ -159,13 +161,13 @@ class StackTrainer:
         network = self.job.model_class.network_class(self.job.config, self.learner.named(self.chosen))
         totals, counted = torch.zeros(len(SHARPNESS), len(self.seeds), device=device), torch.zeros(1, device=device)
         batches = examples.in_order(len(self.seeds), CALIBRATION_BATCH)
-        for rows in batches[:: len(examples) // CALIBRATION_ROWS + 1][self.team.rank :: self.team.size]:
+        for rows in batches[:: len(examples) // CALIBRATION_ROWS + 1][self.group.rank :: self.group.size]:
             batch = examples.batch(rows).to(device)
             assert batch.recall
             is_new = batch.recall.forms[0, :, 0, 0] == PAD
             totals, counted = totals + (merits(network, batch) * is_new).sum(-1), counted + is_new.sum()
-        self.team.add_up(totals)
-        self.team.add_up(counted)
+        self.group.add_up(totals)
+        self.group.add_up(counted)
         self.learner.named(self.chosen)["sharpness"][:, 0] = best_sharpness(totals, int(counted))
 
     def has_stopped(self, seed: int) -> bool:
@@ -189,7 +191,7 @@ class StackTrainer:
             progress.history.append(row)
             if not self.job.recipe.keep_best or correct[i] >= progress.best.get(str(seed), row)["correct"]:
                 progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
-        if self.team.rank == 0:
+        if self.group.rank == 0:
             who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
             accuracy = f", validation accuracy {np.mean(correct) / total:.1%}" if total else ""
             message = "%s, %s, epoch %d/%d: loss %.3f%s"

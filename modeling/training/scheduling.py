@@ -3,6 +3,7 @@
 import gc
 import math
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
-from morpholens.modeling.processes import forkable_cores, run_forked
+from morpholens.modeling.training.groups import LaunchedGroup, SharedMemory, WorkerGroup
 from morpholens.modeling.training.loop import Job, Progress, StackTrainer
-from morpholens.modeling.training.teams import ForkedTeam, LaunchedTeam, Team
+from morpholens.modeling.workers import available_cores, run_tasks
 
 CPU_STACK, GPU_STACK = 4, 128  # Seeds that share each operation. A CPU's cache holds no more.
-MIN_SHARE, MAX_TEAM = 16, 4  # Below 16 words a process, overhead outweighs the saving.
-MIN_FORKED_STEPS = 100
+MIN_SHARE = 16  # With fewer words of a batch for each process, overhead outweighs the saving.
+MAX_GROUP = 4
+MIN_PARALLEL_STEPS = 100
 
 
 def train_seeds(job: Job, accelerator: Accelerator) -> dict[str, float]:
@@ -36,30 +38,41 @@ def _shares(seeds: list[int], parts: int) -> list[list[int]]:
     return [share.tolist() for share in np.array_split(seeds, parts)]
 
 
-def _train(job: Job, seeds: list[int], team: Team, rank: int | None = None) -> list[Progress]:
-    team.rank = team.rank if rank is None else rank
+def _train(job: Job, seeds: list[int], group: WorkerGroup) -> list[Progress]:
+    if not seeds:
+        return []
     stacks = math.ceil(len(seeds) / (CPU_STACK if job.device.type == "cpu" else GPU_STACK))
-    return [StackTrainer(job, stack, team).run() for stack in (_shares(seeds, stacks) if seeds else [])]
+    return [StackTrainer(job, stack, group).run() for stack in _shares(seeds, stacks)]
+
+
+def _train_in_group(job: Job, seeds: list[int], memory: SharedMemory, rank: int) -> list[Progress]:
+    with memory.join(rank) as group:
+        return _train(job, seeds, group)
 
 
 def _launched(job: Job, accelerator: Accelerator) -> list[list[Progress]]:
     seeds = job.folder.seeds
     if len(seeds) == 1:
-        return [_train(job, seeds, LaunchedTeam(accelerator))]
-    return gather_object([_train(job, _shares(seeds, accelerator.num_processes)[accelerator.process_index], Team())])
+        return [_train(job, seeds, LaunchedGroup(accelerator))]
+    share = _shares(seeds, accelerator.num_processes)[accelerator.process_index]
+    return gather_object([_train(job, share, WorkerGroup())])
 
 
 def _on_this_machine(job: Job) -> list[list[Progress]]:
     """One process per core, since a second thread adds little to products this small. Spare cores share batches."""
-    seeds, cores = job.folder.seeds, forkable_cores() if job.device.type == "cpu" else 1
-    teams = min(len(seeds), cores)
-    size = max(1, min(cores // teams, job.recipe.batch_size // MIN_SHARE, MAX_TEAM))
-    if teams * size == 1 or job.steps_per_epoch * job.recipe.epochs * len(seeds) < MIN_FORKED_STEPS:
-        return [_train(job, seeds, Team())]
+    seeds = job.folder.seeds
+    cores = available_cores() if job.device.type == "cpu" else 1
+    groups = min(len(seeds), cores)
+    size = max(1, min(cores // groups, job.recipe.batch_size // MIN_SHARE, MAX_GROUP))
+    if groups * size == 1 or job.steps_per_epoch * job.recipe.epochs * len(seeds) < MIN_PARALLEL_STEPS:
+        return [_train(job, seeds, WorkerGroup())]
+    if size == 1:
+        return run_tasks([partial(_train, job, share, WorkerGroup()) for share in _shares(seeds, groups)])
     with torch.device("meta"):
         weights = job.model_class(job.config).num_parameters()
-    tasks: list[Callable[[], list[Progress]]] = []
-    for share in _shares(seeds, teams):
-        team = ForkedTeam(size, weights * len(share)) if size > 1 else Team()
-        tasks += [partial(_train, job, share, team, rank) for rank in range(size)]
-    return run_forked(tasks)
+    with ExitStack() as memories:
+        tasks: list[Callable[[], list[Progress]]] = []
+        for share in _shares(seeds, groups):
+            memory = memories.enter_context(SharedMemory.create(size, weights * len(share)))
+            tasks += [partial(_train_in_group, job, share, memory, rank) for rank in range(size)]
+        return run_tasks(tasks)

@@ -17,13 +17,11 @@ from toy import tiny_model, toy_rows
 
 import morpholens
 from morpholens.modeling.architectures import MODELS
-from morpholens.modeling.processes import run_forked
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.graphs import GraphedBackward
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import choose_recipe
-from morpholens.modeling.training.teams import ForkedTeam
 
 ROWS = toy_rows(200)
 
@@ -119,22 +117,6 @@ def test_the_gpu_path_trains_as_the_plain_one_and_catches_a_wrong_capture(archit
         torch.testing.assert_close(graphed.gradient, plain.gradient)
     assert backward.trusted != broken
     assert ("differs" in caplog.text) == broken
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forks")
-def test_forked_processes_add_up_and_report_failures():
-    team = ForkedTeam(3, 4)
-
-    def member(rank):
-        team.rank, totals = rank, []
-        for step in range(200):
-            team.add_up(tensor := torch.full((4,), float(step * (rank + 1))))
-            totals.append(tensor[3].item())
-        return totals
-
-    assert run_forked([lambda rank=rank: member(rank) for rank in range(3)]) == [[6 * step for step in range(200)]] * 3
-    with pytest.raises(OSError, match="killed"):
-        run_forked([lambda: member(0), lambda: os._exit(9)])
 
 
 def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy_file, cli):
