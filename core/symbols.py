@@ -1,8 +1,8 @@
 """What a word is a sequence of: characters, graphemes, what spaces separate, or the symbols of an inventory."""
 
-import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,43 +10,67 @@ import regex
 
 from morpholens.core.errors import InputError
 from morpholens.core.language import Language
-from morpholens.core.text import lower
+from morpholens.core.text import composed, decomposed, has_dotless_i, lower
 
 KINDS = ("characters", "graphemes", "spaces")
 # A run of tone letters or raised digits; or a grapheme cluster with what a tie bar joins to it, and its modifiers.
 GRAPHEME = regex.compile(
     r"[˥-˩꜀-ꜟ⁰¹²³⁴-⁹]+|\s|\X(?:(?<=[\u0361\u035c])\X|(?=[\u02b0-\u02c7\u02d0\u02d1\u02de-\u02e4\u1d2c-\u1d61\u1d9b-\u1dbfⁿ])\X)*"
 )
-FIRST_PRIVATE, PRIVATE = 0xF0000, regex.compile("[\U000f0000-\U0010ffff]")
+FIRST_PRIVATE = 0xF0000
+SAMPLED_WORDS = 5000
+PRIVATE = regex.compile("[\U000f0000-\U0010ffff]")
 
 
 @dataclass(frozen=True)
 class Segmenter:
-    """With `keeps_case`, S and s are different sounds, and nothing folds them. `vowels` are the user's, if any."""
+    """With `keeps_case`, S and s are different sounds, and nothing folds them. `vowels` are the user's, if any.
+
+    With `dotless_i`, I is the capital of ı, as in Turkish.
+    """
 
     name: str = "characters"
     inventory: tuple[str, ...] = ()
     vowels: tuple[str, ...] = ()
     keeps_case: bool = False
+    dotless_i: bool = False
 
     @classmethod
     def from_json(cls, name: str, notation: Mapping[str, Any] | None) -> "Segmenter":
-        own = notation or {}
+        saved = notation or {}
         if name not in (*KINDS, "inventory"):
             raise InputError(f"the segmenter {name!r} is unknown; upgrade morpholens")
-        return cls(name, tuple(own.get("inventory", ())), tuple(own.get("vowels", ())), own.get("keeps_case", False))
+        return cls(
+            name,
+            inventory=tuple(saved.get("inventory", ())),
+            vowels=tuple(saved.get("vowels", ())),
+            keeps_case=saved.get("keeps_case", False),
+            dotless_i=saved.get("dotless_i", False),
+        )
+
+    def with_case_of(self, words: Sequence[str], language_code: str | None = None) -> "Segmenter":
+        """With the pairs of capital and small letters that these words, or their language, call for."""
+        counts = Counter("".join(words[:: len(words) // SAMPLED_WORDS + 1]))
+        letters = [letter for letter, _ in counts.most_common() if letter.isalpha()]
+        return replace(self, dotless_i=self.dotless_i or has_dotless_i(letters, language_code))
 
     @property
     def notation(self) -> dict[str, Any]:
         """What a checkpoint records beside the name."""
-        return {"inventory": list(self.inventory), "vowels": list(self.vowels), "keeps_case": self.keeps_case}
+        notation = {"inventory": list(self.inventory), "vowels": list(self.vowels), "keeps_case": self.keeps_case}
+        return notation | {"dotless_i": True} if self.dotless_i else notation
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        """What a run resumes by. `dotless_i` follows from the words and the language, which it checks anyway."""
+        return {"name": self.name} | replace(self, dotless_i=False).notation
 
     def split(self, text: str) -> Sequence[str]:
         """The symbols, as a sequence that can be hashed, sliced and aligned."""
         if self.name == "characters":
             return text
         if self.name == "inventory":
-            return tuple(_composed(known or other) for known, other in self._listed.findall(_decomposed(text)))
+            return tuple(composed(known or other) for known, other in self._listed.findall(decomposed(text)))
         return tuple(text.split() if self.name == "spaces" else GRAPHEME.findall(text))
 
     def join(self, symbols: Iterable[str]) -> str:
@@ -54,7 +78,7 @@ class Segmenter:
 
     def fold(self, text: str) -> str:
         """Without letter case, unless that tells sounds apart. Whatever compares words goes through this."""
-        return text if self.keeps_case else lower(text)
+        return text if self.keeps_case else lower(text, self.dotless_i)
 
     def folded_symbols(self, text: str) -> Sequence[str]:
         return self.split(self.fold(text))
@@ -63,12 +87,12 @@ class Segmenter:
         """Why `text` cannot be read, if it cannot."""
         if self.name != "characters" and PRIVATE.search(text):
             return "characters of Unicode's planes 15 and 16 need --segments characters"
-        pairs = self._listed.findall(_decomposed(text)) if self.inventory else ()
-        return next((f"{_composed(other)!r} is not in the inventory" for _, other in pairs if other), None)
+        pairs = self._listed.findall(decomposed(text)) if self.inventory else ()
+        return next((f"{composed(other)!r} is not in the inventory" for _, other in pairs if other), None)
 
     def is_vowel(self, symbol: str, language: Language) -> bool:
         """Whatever marks it bears. By default, its first letter decides."""
-        plain = regex.sub(r"[\p{M}\p{Lm}\p{Sk}\p{No}]", "", _decomposed(symbol))
+        plain = regex.sub(r"[\p{M}\p{Lm}\p{Sk}\p{No}]", "", decomposed(symbol))
         if self.vowels:
             return not {symbol, plain, self.fold(plain)}.isdisjoint(self.vowels)
         vowels = language.vowels
@@ -77,19 +101,11 @@ class Segmenter:
     @cached_property
     def _listed(self) -> regex.Pattern[str]:
         """The longest listed symbol, with any marks that are listed on their own; or else one that is not listed."""
-        symbols = [_decomposed(symbol) for symbol in self.inventory]
+        symbols = [decomposed(symbol) for symbol in self.inventory]
         marks = [symbol for symbol in symbols if regex.fullmatch(r"\p{M}+", symbol)]
         return regex.compile(
             r"(\L<symbols>(?:\L<marks>)*(?!\p{M}))|(\X)", symbols=[*symbols, " "], marks=marks or ["\0"]
         )
-
-
-def _decomposed(text: str) -> str:
-    return unicodedata.normalize("NFD", text)
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def letter_of(symbol: str, index: int) -> str:
@@ -104,7 +120,8 @@ class Packing:
     """
 
     def __init__(self, segmenter: Segmenter, known: Sequence[str] = ()) -> None:
-        self.segmenter, self.is_plain = segmenter, segmenter.name == "characters"
+        self.segmenter = segmenter
+        self.is_plain = segmenter.name == "characters"
         self.letters = {symbol: letter_of(symbol, index) for index, symbol in enumerate(known)}
         self.symbols = {letter: symbol for symbol, letter in self.letters.items()}
 
@@ -122,5 +139,6 @@ class Packing:
 
     def _add(self, symbol: str) -> str:
         letter = letter_of(symbol, len(self.letters))
-        self.letters[symbol], self.symbols[letter] = letter, symbol
+        self.letters[symbol] = letter
+        self.symbols[letter] = symbol
         return letter

@@ -1,7 +1,7 @@
 """What any inflector, neural or not, records about its making."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.language import Language
 from morpholens.core.models.vocabulary import Vocabulary
+from morpholens.core.spelling_variants import Alphabet
 from morpholens.core.symbols import Packing, Segmenter
-from morpholens.core.text import lower
+from morpholens.core.text import clean, has_dotless_i, lower
 from morpholens.core.user_spelling import UserSpelling
 
 FORMAT_VERSION = 1
@@ -102,10 +103,24 @@ class Description:
 
     @cached_property
     def packing(self) -> Packing:
-        return Packing(Segmenter.from_json(self.segmenter, self.notation), self.symbols)
+        segmenter = Segmenter.from_json(self.segmenter, self.notation)
+        if has_dotless_i(self.symbols, self.language.code):  # Not every checkpoint's notation says so.
+            segmenter = replace(segmenter, dotless_i=True)
+        return Packing(segmenter, self.symbols)
+
+    @cached_property
+    def alphabet(self) -> Alphabet | None:
+        """None where the user has said what the symbols are: then no symbol is another spelling of another."""
+        return Alphabet(self.symbols) if self.segmenter in ("characters", "graphemes") else None
 
     def fold(self, word: str) -> str:
-        return lower(word) if self.lowercase else word
+        """In the model's letter case. One that was trained with capitals keeps them."""
+        return self.packing.segmenter.fold(word) if self.lowercase else word
+
+    def same_word_key(self, word: str) -> str:
+        """Equal for two words that differ only in a letter case or a spelling that the model does not tell apart."""
+        folded = self.fold(clean(word))
+        return self.alphabet.key(folded) if self.alphabet else folded
 
     def pack(self, word: str) -> str:
         """As the model reads it: in its letter case, with one letter for each symbol."""
