@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from morpholens.core.errors import InputError
+from morpholens.core.ownership import contents, refuse_inputs
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:
-    taken = any(path.iterdir()) if path.is_dir() else path.exists()
+    taken = bool(contents(path)) if path.is_dir() else path.exists()
     if taken and not overwrite:
         raise InputError(f"{path} already exists; pass --overwrite to replace it")
 
@@ -57,15 +57,5 @@ def check_out(out: str | Path | None, overwrite: bool, *inputs: Any) -> None:
         return
     if (out := Path(out).expanduser()).is_dir():
         raise InputError(f"{out} is a folder; --out names a file")
-    paths = [Path(name).expanduser() for name in inputs if isinstance(name, str | Path)]
-    files = (file for path in paths for file in (path.iterdir() if path.is_dir() else [path]))
-    if out.exists() and any(file.exists() and out.samefile(file) for file in files if _is_read(file, paths)):
-        raise InputError(f"{out} is also an input; choose another --out")
+    refuse_inputs([out], inputs)
     refuse_existing(out, overwrite)
-
-
-def _is_read(file: Path, inputs: list[Path]) -> bool:
-    """In a folder that is an input, the splits and the checkpoint are."""
-    return file in inputs or bool(
-        re.search(r"(^|[^a-z])(train|dev|val|test|trn|tst)|\.(json|safetensors)$", file.name.lower())
-    )

@@ -122,6 +122,11 @@ def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, st
     return f"unimorph/{language}", "lemma,form,features", [language]
 
 
+def length_test_words(name: str) -> pd.DataFrame | None:
+    """The lemmas and features that a data set's makers chose for the length test, if they chose any."""
+    return dankers_sources("s_length.src") if name == "dankers2021" else None
+
+
 def dankers_sources(file: str) -> pd.DataFrame:
     """Lemmas and genders from lines such as `<f> f r a u </s>`."""
     genders = {"<m>": "MASC", "<f>": "FEM", "<n>": "NEUT"}

@@ -18,6 +18,13 @@ def may_be_id(name: str | Path) -> bool:
     return bool(shaped) and path.suffix.lower() not in FILE_SUFFIXES and not path.exists()
 
 
+def dataset_type(name: str) -> str:
+    """A data set's name as the Hub accepts it in a model card's results: ASCII, with at most one slash."""
+    if match := re.fullmatch(r"([\w-]+/[\w.-]+)([@:].*)?", name, re.ASCII):
+        return match[1]
+    return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("-") or "data"
+
+
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     try:
