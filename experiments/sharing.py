@@ -3,11 +3,13 @@
 import logging
 from pathlib import Path
 
+from morpholens.cards.data_card import SPLIT_FILES, exported_names, write_data_card
 from morpholens.core.errors import InputError
 from morpholens.core.files import atomic_path, read_json, refuse_existing
+from morpholens.core.models.run_folder import CARD, CONFIG, RUN, is_checkpoint, run_record, shareable_names
+from morpholens.core.ownership import OurFiles, locked
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.dataset_scripts.splitting import SPLIT_NAMES
 from morpholens.dataset_scripts.summary import describe
 
 logger = logging.getLogger(__name__)
@@ -18,40 +20,53 @@ def push_folder(folder: str | Path, hub_id: str, *, public: bool = False, overwr
     folder = Path(folder).expanduser()
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    files, repo_type = (
-        [path for split in SPLIT_NAMES if (path := folder / f"{split}.parquet").exists()],
-        "dataset",
-    )
-    if files:
-        files += folder.glob("README.md")
-    else:
-        from morpholens.core.models.run_folder import run_files
-        from morpholens.systems.checkpoints import seed_folders
-
-        if read_json(seed_folders(folder)[0] / "config.json").get("holds_training_words"):
-            logger.warning("This model holds words of its training data, which are uploaded with it.")
-        files, repo_type = run_files(folder), "model"
-    logger.info(
-        "Uploading %d files to the %s %s %s.",
-        len(files),
-        "public" if public else "private",
-        repo_type,
+    is_model = run_record(folder) is not None or is_checkpoint(folder)
+    data_files = [] if is_model else _data_files(folder)
+    return hub.upload(
+        folder,
         hub_id,
+        repo_type="dataset" if data_files else "model",
+        files=data_files or _model_files(folder),
+        reserved=() if data_files else (CONFIG, RUN),  # Either would be loaded in place of the new model.
+        recognise=exported_names if data_files else shareable_names,
+        public=public,
+        overwrite=overwrite,
     )
-    names = [file.relative_to(folder).as_posix() for file in files]
-    return hub.upload(folder, hub_id, repo_type=repo_type, files=names, public=public, overwrite=overwrite)
+
+
+def _data_files(folder: Path) -> list[str]:
+    """The files that an export's card lists. If the user has rewritten the card, the splits that are there."""
+    names = exported_names(folder) or {*SPLIT_FILES.values(), CARD}
+    present = sorted(name for name in names if (folder / name).is_file())
+    return [] if present == [CARD] else present
+
+
+def _model_files(folder: Path) -> list[str]:
+    from morpholens.systems.checkpoints import seed_folders
+
+    checkpoint = seed_folders(folder)[0]
+    if not is_checkpoint(checkpoint):
+        raise InputError(f"{folder}: holds no morpholens model")
+    if read_json(checkpoint / CONFIG).get("holds_training_words"):
+        logger.warning("This model holds words of its training data, which are uploaded with it.")
+    names = shareable_names(folder)
+    if RUN in names:
+        names.add(CARD)  # Even if the user has rewritten it.
+    return sorted(name for name in names if (folder / name).is_file())
 
 
 def export_corpus(corpus: Corpus, out: Path, *, overwrite: bool) -> Path:
     """Write a Parquet file per split and a card, as a folder that `datasets.load_dataset` reads."""
-    from morpholens.cards.data_card import write_data_card
-
-    refuse_existing(out, overwrite)
-    for split, rows in corpus.to_datasets().items():
-        if len(rows):
-            with atomic_path(out / f"{split}.parquet") as scratch:
-                rows.to_pandas().to_parquet(scratch, index=False, schema=rows.features.arrow_schema)
-        else:
-            (out / f"{split}.parquet").unlink(missing_ok=True)
-    write_data_card(out, corpus, describe(corpus))
+    with locked(out):
+        earlier = exported_names(out)
+        OurFiles(out, earlier).check(files=[CARD, *SPLIT_FILES.values()], inputs=corpus.files)
+        refuse_existing(out, overwrite)
+        splits, facts = corpus.to_datasets(), describe(corpus)
+        # The card is the record, so it outlasts the old files and comes before the new ones.
+        OurFiles(out, earlier - {CARD}).remove()
+        write_data_card(out, corpus, facts)
+        for split, rows in splits.items():
+            if len(rows):
+                with atomic_path(out / SPLIT_FILES[split]) as scratch:
+                    rows.to_pandas().to_parquet(scratch, index=False, schema=rows.features.arrow_schema)
     return out

@@ -8,18 +8,38 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import yaml
+
 
 class StandInHub(ThreadingHTTPServer):
-    """`repos` maps (kind, id) to its files and privacy. `failure` is a status to answer everything with."""
+    """`repos` maps (kind, id) to its `files`, whether it is `private`, and perhaps the files of other `revisions`.
+
+    `failure` is a status to answer everything with.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.repos, self.blobs, self.failure = f"http://127.0.0.1:{self.server_port}", {}, {}, None
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.repos, self.blobs = {}, {}
+        self.failure = None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
 def sha(content):
     return hashlib.sha1(content).hexdigest()
+
+
+def commit_of(files):
+    return sha(repr(sorted((path, sha(content)) for path, content in files.items())).encode())
+
+
+def card_errors(card):
+    """The Hub refuses a card whose results name a data set by anything but an id."""
+    metadata = yaml.safe_load(card.split("---")[1]) if card.startswith("---") else {}
+    results = [result for model in metadata.get("model-index", []) for result in model["results"]]
+    types = [result["dataset"]["type"] for result in results]
+    wrong = [name for name in types if not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", name, re.ASCII)]
+    return [{"message": f'"dataset.type" with value "{name}" fails to match the required pattern'} for name in wrong]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -41,7 +61,8 @@ class Handler(BaseHTTPRequestHandler):
         if hub.failure:
             return self.reply({"error": "refused"}, hub.failure)
         if path == "/api/validate-yaml":
-            return self.reply({})
+            errors = card_errors(json.loads(body)["content"])
+            return self.reply({"errors": errors}, 400 if errors else 200)
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         if path.startswith("/blobs/"):
@@ -53,11 +74,11 @@ class Handler(BaseHTTPRequestHandler):
                 for o in json.loads(body)["objects"]
             ]
             return self.reply({"objects": objects})
-        match = re.fullmatch(r"(?:/api)?(?:/(model|dataset)s)?/([^/]+/[^/]+)(?:/([\w-]+)/[^/]+/?(.*))?", path)
+        match = re.fullmatch(r"(?:/api)?(?:/(model|dataset)s)?/([^/]+/[^/]+)(?:/([\w-]+)/([^/]+)/?(.*))?", path)
         key = match and (match[1] or "model", match[2])
         if key not in hub.repos:
             return self.reply({"error": "Repository not found"}, 404, X_Error_Code="RepoNotFound")
-        return self.in_repo(match[2], hub.repos[key], match[3], match[4], body)
+        return self.in_repo(match[2], hub.repos[key], match[3], match[4], match[5], body)
 
     do_GET = do_HEAD = do_POST = do_PUT = route
 
@@ -67,9 +88,13 @@ class Handler(BaseHTTPRequestHandler):
         self.server.repos.setdefault((kind, name), {"files": {}, "private": private})
         self.reply({"url": f"{self.server.url}/{'datasets/' * (kind == 'dataset')}{name}"})
 
-    def in_repo(self, name, repo, action, rest, body):
-        files = repo["files"]
-        commit = sha(repr(sorted((path, sha(content)) for path, content in files.items())).encode())
+    def in_repo(self, name, repo, action, revision, rest, body):
+        revisions = {"main": repo["files"], **repo.get("revisions", {})}
+        revisions |= {commit_of(files): files for files in revisions.values()}
+        files = revisions.get(revision or "main")
+        if files is None:
+            return self.reply({"error": "Revision not found"}, 404, X_Error_Code="RevisionNotFound")
+        commit = commit_of(files)
         entries = [
             {"type": "file", "path": path, "size": len(content), "oid": sha(content)} for path, content in files.items()
         ]

@@ -163,12 +163,24 @@ def recorded_names(path: Path) -> set[str]:
     return names | {STARTED}
 
 
+def shareable_names(path: Path) -> set[str]:
+    """Our checkpoints and cards in `path`, which may also be one seed of a run, or what transformers saved."""
+    if run_record(path):
+        return {name for name in recorded_names(path) - {STARTED} if Path(name).name in CHECKPOINT_FILES}
+    files = [path / RUN] if {"format_version", "seeds"} <= peek_json(path / RUN).keys() else []
+    for folder in filter(is_checkpoint, [path, *_subfolders(path)]):
+        files += [folder / name for name in (*NETWORK_FILES, RULES, HISTORY)]
+        if is_model_card(folder / CARD):
+            files.append(folder / CARD)
+    return {file.relative_to(path).as_posix() for file in files}
+
+
 def _looks_ours(file: Path, run: RunFolder) -> bool:
     """A run may stop before it writes these files, or never write them, and a user's file may take the name."""
     if file.name == CARD:
         return is_model_card(file)
     if file.name == RUN:
-        return "settings" in peek_json(file) and "format_version" in peek_json(file)
+        return {"format_version", "settings"} <= peek_json(file).keys()
     if file.name == CONFIG and not run.finished:
         return is_checkpoint(file.parent)
     if file.name in (SPLIT, OUT_OF_FOLD):
@@ -196,7 +208,7 @@ def _subfolder_names(names: Iterable[str]) -> set[str]:
 
 
 def _subfolders(path: Path) -> Iterator[Path]:
-    for child in sorted(path.iterdir()):
+    for child in contents(path):
         if SUBFOLDER.fullmatch(child.name) and child.is_dir() and not child.is_symlink():
             yield child
             yield from _subfolders(child)

@@ -1,12 +1,20 @@
+import gzip
+import io
 import re
 import shutil
+import zipfile
 
 import datasets
+import pandas as pd
 import pytest
 from huggingface_hub import ModelCard
+from toy import toy_rows
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
 import morpholens
+from morpholens import InputError
+from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.hub import PUSH_RECORD, dataset_type
 from morpholens.modeling.architectures import MODELS
 
 
@@ -86,3 +94,189 @@ def test_a_hub_failure_is_one_line(hub, cli, status):
     hub.failure = status
     for command in (("inflect", "me/absent", "bad"), ("data", "show", "me/absent")):
         assert re.fullmatch(r"morpholens: me/absent: .*\n", cli(*command, status=2).err)
+
+
+def nouns(count):
+    lemmas = ["null", "007", *(f"w{number}" for number in range(count - 2))]
+    return pd.DataFrame({"lemma": lemmas, "features": "N;PL", "form": [lemma + "s" for lemma in lemmas]})
+
+
+def stored(name, rows):
+    """The content of a file of that name. A number stands for so many nouns."""
+    if isinstance(rows, bytes | str):
+        return rows.encode() if isinstance(rows, str) else rows
+    rows = nouns(rows) if isinstance(rows, int) else rows
+    if name.endswith(".gz"):
+        return gzip.compress(stored(name[:-3], rows))
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr("rows.csv", stored("rows.csv", rows))
+        return packed.getvalue()
+    if name.endswith(".parquet"):
+        return rows.to_parquet(index=False)
+    if name.endswith(".jsonl"):
+        return rows.to_json(orient="records", lines=True).encode()
+    return rows.to_csv(index=False, sep="," if name.endswith(".csv") else "\t").encode()
+
+
+@pytest.fixture
+def publish(hub):
+    def put(files, kind="dataset", **revisions):
+        name = f"them/set{len(hub.repos)}"
+        contents = [{path: stored(path, rows) for path, rows in tree.items()} for tree in (files, *revisions.values())]
+        hub.repos[kind, name] = {"private": True, "files": contents[0]}
+        hub.repos[kind, name]["revisions"] = dict(zip(revisions, contents[1:], strict=True))
+        return name
+
+    return put
+
+
+def card(metadata):
+    return f"---\n{metadata}\n---\n# Nouns\n"
+
+
+def row_count(name):
+    rows = load_corpus(name).split("all")
+    assert {"null", "007"} <= set(rows["lemma"])
+    return len(rows)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"data/train-00000-of-00001.parquet": 200, "sample.csv": 20},
+        {"nouns.parquet": 200, "sample.csv": 20, "test_sample.csv": 20},
+        {"train.parquet": 200, "train.csv": 20},
+        {"train.jsonl": 200, "docs/sample.tsv": 20},
+        {"train.csv": 200, "sample.csv": 20, "scores.parquet": 20},
+        {"train.csv.gz": 200, "sample.csv": 20},
+        {"train.zip": 200},
+        {"all.tsv": 200, "train.csv": 20, "README.md": card("configs: [{config_name: a, data_files: all.tsv}]")},
+        {"a/train.csv": 200, "b/train.csv": 20, "README.md": card("configs: [{config_name: a, data_dir: a}]")},
+        {"a/b/1.csv": 150, "a/2.csv": 50, "README.md": card("configs: [{config_name: a, data_files: a/**/*.csv}]")},
+        {"train.csv": 200, "README.md": "---\nW\xf6rter: [\n---\n".encode("latin-1")},
+    ],
+    ids=" ".join,
+)
+def test_a_stray_file_never_replaces_a_data_sets_rows(publish, files):
+    assert row_count(publish(files)) == 200
+
+
+def test_a_config_and_a_revision_can_be_named(publish):
+    configs = card(
+        "language: [de, no]\nconfigs:\n"
+        "- {config_name: de, data_files: [{split: train, path: de.parquet}]}\n"
+        "- {config_name: no, data_files: [{split: train, path: [no.csv]}]}"
+    )
+    files = {"README.md": configs, "de.parquet": 30, "no.csv": 40}
+    name = publish(files, **{"v1.0": files | {"no.csv": 50}})
+    assert [row_count(name + suffix) for suffix in (":de", ":no", ":no@v1.0", "@v1.0:no")] == [30, 40, 50, 50]
+    assert load_corpus(f"{name}:de").language.code == "de"
+    for suffix, message in (("", "several configs; choose from de, no"), (":fr", "no config 'fr'"), (":de@v2", "404")):
+        with pytest.raises(InputError, match=message):
+            load_corpus(name + suffix)
+
+
+def test_a_further_split_is_left_out_and_named(publish, caplog):
+    sizes = {"train": 30, "dev": 5, "test": 7, "test_wug": 9}
+    name = publish({f"data/{split}-00000-of-00001.parquet": size for split, size in sizes.items()})
+    assert [len(rows) for rows in load_corpus(name).splits.values()] == [30, 5, 7]
+    assert "left out the split(s) test_wug" in caplog.text
+
+
+@pytest.mark.parametrize("file", ["train.parquet", "train.csv"])
+def test_class_numbers_take_the_names_that_the_card_gives(publish, file):
+    labels = "{name: features, dtype: {class_label: {names: {'0': MASC, '1': FEM}}}}"
+    info = card(f"dataset_info: {{features: [{{name: lemma, dtype: string}}, {labels}]}}")
+    rows = load_corpus(publish({file: nouns(20).assign(features=1), "README.md": info})).split("all")
+    assert set(rows["features"]) == {"FEM"} and "007" in set(rows["lemma"])
+
+
+def test_a_card_names_no_file_of_this_machine_and_no_missing_one(publish, toy_file):
+    for path, message in ((toy_file, "outside the repository"), ("../x.csv", "outside"), ("x.csv", "no such file")):
+        with pytest.raises(InputError, match=message):
+            load_corpus(publish({"train.csv": 20, "README.md": card(f"configs: [{{data_files: '{path}'}}]")}))
+    with pytest.raises(InputError, match=r"both train\.csv and train_sample\.csv"):
+        load_corpus(publish({"train.csv": 200, "train_sample.csv": 20}))
+
+
+@pytest.mark.parametrize(
+    ("readme", "language"),
+    [
+        (card("language: [no]").encode(), "no"),
+        (card("language: de").encode("utf-8-sig").replace(b"\n", b"\r\n"), "de"),
+        ((card("language: de") + "W\xf6rter").encode("latin-1"), "de"),
+        (b"---\nMy nouns\n---\n", None),
+        (b"---\nNote: a: b\n---\n", None),
+        (card("language: 7").encode(), None),
+    ],
+)
+def test_any_readme_may_lie_in_a_data_folder(tmp_path, readme, language):
+    nouns(20).to_csv(tmp_path / "train.csv", index=False)
+    (tmp_path / "README.md").write_bytes(readme)
+    assert load_corpus(tmp_path).language.code == language
+
+
+@pytest.fixture(scope="module")
+def rules(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rules")
+    toy_rows(60).to_csv(folder / "my nouns ä.tsv", sep="\t", index=False)
+    morpholens.train(folder / "my nouns ä.tsv", folder / "run", architecture="analogy")
+    return folder / "run"
+
+
+def test_a_model_of_any_file_name_is_pushed(rules, hub, cli):
+    cli("push", rules, "me/spaces")
+    assert "rules.json" in hub.repos["model", "me/spaces"]["files"]
+    names = ["my nouns.tsv", "unimorph/deu", "me/set:de@v1", "名詞"]
+    assert list(map(dataset_type, names)) == ["my-nouns.tsv", "unimorph/deu", "me/set", "data"]
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_overwrite_removes_the_earlier_push_and_nothing_else(trained, hub, cli, recorded):
+    name = f"me/shared-{recorded}"
+    cli("push", trained(seeds=3, epochs=5, keep_epochs=True), name)
+    files = hub.repos["model", name]["files"]
+    if not recorded:
+        del files[PUSH_RECORD]
+    theirs = {"results.json": b"{}", "seed-1/notes.json": b"{}", "probe.safetensors": b"x", "scores.parquet": b"x"}
+    files |= theirs
+    cli("push", trained(), name, "--overwrite")
+    ours = {file.name for file in trained().iterdir()} - {"split.tsv"}
+    assert files.keys() == {*ours, *theirs, PUSH_RECORD}
+
+
+@pytest.mark.parametrize("file", ["README.md", "config.json", "run.json", "model.safetensors"])
+def test_a_strangers_file_in_the_way_stops_the_push(trained, publish, hub, cli, file):
+    name = publish({file: "{}"}, "model")
+    assert f"holds {file}" in cli("push", trained(), name, "--overwrite", status=2).err
+    assert hub.repos["model", name]["files"] == {file: b"{}"}
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_no_old_file_hides_pushed_data(publish, hub, cli, tmp_path, recorded):
+    name = publish({"train.csv": 20, "notes.json": "{}"})
+    files = hub.repos["dataset", name]["files"]
+    morpholens.push(morpholens.data_export(nouns(50), tmp_path), name, overwrite=True)
+    if not recorded:
+        del files[PUSH_RECORD]
+    morpholens.data_export({"train": nouns(70), "validation": nouns(5)}, tmp_path, overwrite=True)
+    morpholens.push(tmp_path, name, overwrite=True)
+    assert files.keys() == {"train.csv", "notes.json", "README.md", "train.parquet", "validation.parquet", PUSH_RECORD}
+    assert row_count(name) == 75
+
+
+def test_a_private_repository_takes_no_public_push(trained, publish, hub, cli):
+    name = publish({}, "model")
+    said = cli("push", trained(), name, "--public", status=2).err
+    assert "is private" in said and "Uploading" not in said and not hub.repos["model", name]["files"]
+
+
+def test_a_users_files_beside_a_run_are_not_pushed(trained, hub, cli, tmp_path):
+    run = shutil.copytree(trained(), tmp_path / "run")
+    (run / "seed-9").mkdir()
+    for name in ("train.parquet", "rules.json", "seed-9/config.json"):
+        (run / name).write_text("private")
+    cli("push", run, "me/tidy")
+    assert ("dataset", "me/tidy") not in hub.repos
+    assert b"private" not in hub.repos["model", "me/tidy"]["files"].values()
