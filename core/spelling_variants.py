@@ -91,6 +91,12 @@ class Alphabet:
             unmarked = unmarked.replace(STRAY_DOT, "i")
         return composed("".join(map(self._known_variant, unmarked))).strip() or word
 
+    def without_unseen_marks(self, word: str) -> str:
+        """Without the stress marks and vowel points that training lacked, as the model's answers are."""
+        if self._known.issuperset(word):
+            return word
+        return composed(MOVING_MARK.sub(self._mark_if_known, decomposed(word)))
+
     def key(self, word: str) -> str:
         """Marks that training had stay in it, since they tell за́мок from замо́к."""
         return plain_spelling(self.read(word))
@@ -144,9 +150,9 @@ class Alphabet:
 class StoredWords:
     """Finds a word among a model's training lemmas, in whatever spelling they have it."""
 
-    def __init__(self, lemmas: Collection[str], alphabet: Alphabet) -> None:
+    def __init__(self, lemmas: Collection[str], *, has_marks: bool) -> None:
         self.lemmas = frozenset(lemmas)
-        self._alphabet = alphabet
+        self._has_marks = has_marks
 
     def spelling_of(self, word: str) -> str:
         """The one stored word that `word` can be; or `word`, if it is stored itself, or could be none or several."""
@@ -166,7 +172,7 @@ class StoredWords:
         return word if word in self.lemmas else self._by_double_s.get(word, word)
 
     def _key(self, word: str) -> str:
-        return plain_spelling(without(self._marks, word) if self._alphabet.has_marks else word)
+        return plain_spelling(without(self._marks, word) if self._has_marks else word)
 
     @cached_property
     def _marks(self) -> regex.Pattern[str]:
@@ -205,6 +211,13 @@ def as_typed(typed: str, read: str, form: str) -> str:
     return composed(_with_same_edits(read.translate(habits), typed, form.translate(habits))) or form
 
 
+def as_read(typed: str, read: str, form: str) -> str:
+    """The way back from `as_typed`, as far as the lemma shows it. A form with marks of its own keeps them."""
+    if typed == read or without(MARK_OR_ACCENT, form) != form:
+        return form
+    return composed(_with_same_edits(typed, read, form))
+
+
 def _habits(typed: str, read: str) -> dict[int, str]:
     """What the user evidently writes for some of the model's characters, wherever in a form they stand."""
     habits = {}
@@ -220,10 +233,10 @@ def _habits(typed: str, read: str) -> dict[int, str]:
     return habits
 
 
-def _with_same_edits(read: str, typed: str, form: str) -> str:
-    """Make in `form` the edits that turn `read` into `typed`, as far as it has kept the letters that they replace."""
-    places = counterparts(read, form)
-    for edit in reversed(edit_rule(read, typed)):
+def _with_same_edits(lemma: str, respelt: str, form: str) -> str:
+    """Make in `form` the edits that respell its lemma, as far as it has kept the letters that they replace."""
+    places = counterparts(lemma, form)
+    for edit in reversed(edit_rule(lemma, respelt)):
         if edit.deleted or not edit.start:
             start = places[edit.start][0]
         elif edit.place == "suffix" and FILLER.match(edit.inserted):

@@ -27,7 +27,7 @@ def lower(word: str, dotless_i: bool = False) -> str:
 
 
 def has_dotless_i(letters: Sequence[str], language_code: str | None = None) -> bool:
-    """Whether an alphabet, commonest letter first, pairs I with ı and İ with i. A few Turkish names do not make it so."""
+    """Whether an alphabet, commonest letter first, pairs I with ı. A few Turkish names do not make it so."""
     return language_code in DOTLESS_I_LANGUAGES or not {"ı", "İ"}.isdisjoint(letters[:COMMON_LETTERS])
 
 

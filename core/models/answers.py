@@ -55,7 +55,8 @@ def shortlist(beams: Iterable[list[Candidate]], size: int) -> list[str]:
 
 def certain_winner(best_of_each_seed: list[Candidate]) -> list[Candidate]:
     """The form, if any, that the seeds' top answers alone give a mean probability above one half."""
-    seeds, mass = len(best_of_each_seed), _summed_probabilities(best_of_each_seed)
+    seeds = len(best_of_each_seed)
+    mass = _summed_probabilities(best_of_each_seed)
     return [Candidate(form, math.log(total / seeds)) for form, total in mass.items() if total / seeds > 0.501]
 
 

@@ -11,6 +11,7 @@ from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.language import Language
 from morpholens.core.models.vocabulary import Vocabulary
+from morpholens.core.normal_forms import Convention
 from morpholens.core.spelling_variants import Alphabet
 from morpholens.core.symbols import Packing, Segmenter
 from morpholens.core.text import clean, has_dotless_i, lower
@@ -61,6 +62,9 @@ class Description:
     ) -> "Description":
         words = [*rows["lemma"].tolist(), *rows["form"].tolist()]
         vocabulary = Vocabulary.from_rows(words, rows["features"], segmenter)
+        notation = segmenter.notation
+        if not spelling.is_composed:
+            notation["spelling"] = spelling.convention.to_json()
         return cls(
             model_type=MODEL_TYPE_PREFIX + architecture,
             symbols=vocabulary.symbols,
@@ -71,7 +75,7 @@ class Description:
             data=data | {"bare_lemmas": bool((rows["features"] == "").any())},
             recipe=recipe,
             segmenter=segmenter.name,
-            notation=segmenter.notation,
+            notation=notation,
         )
 
     @classmethod
@@ -113,6 +117,12 @@ class Description:
         """None where the user has said what the symbols are: then no symbol is another spelling of another."""
         return Alphabet(self.symbols) if self.segmenter in ("characters", "graphemes") else None
 
+    @cached_property
+    def convention(self) -> Convention | None:
+        """How the training data wrote what Unicode can write in several ways, unless it was all in NFC."""
+        saved = (self.notation or {}).get("spelling")
+        return Convention(**saved) if saved else None
+
     def fold(self, word: str) -> str:
         """In the model's letter case. One that was trained with capitals keeps them."""
         return self.packing.segmenter.fold(word) if self.lowercase else word
@@ -121,6 +131,10 @@ class Description:
         """Equal for two words that differ only in a letter case or a spelling that the model does not tell apart."""
         folded = self.fold(clean(word))
         return self.alphabet.key(folded) if self.alphabet else folded
+
+    def without_unseen_marks(self, form: str) -> str:
+        """A gold form without the stress marks and vowel points that the model never saw, and so never writes."""
+        return self.alphabet.without_unseen_marks(form) if self.alphabet else form
 
     def pack(self, word: str) -> str:
         """As the model reads it: in its letter case, with one letter for each symbol."""

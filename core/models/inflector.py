@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -23,9 +23,10 @@ from morpholens.core.models.answers import (
     shortlist,
 )
 from morpholens.core.models.description import Description
-from morpholens.core.models.queries import Features, Query, checked_words, make_queries, read_tags
+from morpholens.core.models.queries import Features, Query, checked_words, listed_words, make_queries, read_tags
+from morpholens.core.models.speller import Speller, code_point_restorer
 from morpholens.core.rows import MAX_FORM_LENGTH, questions, with_predictions
-from morpholens.core.spelling import restore_case
+from morpholens.core.text import clean
 
 
 class Source(Protocol):
@@ -65,13 +66,19 @@ class Inflector(ABC):
         """The lemma and features of every training row, if the model's files hold them all."""
         return None
 
+    def stored_lemmas(self) -> Collection[str] | None:
+        """The distinct lemmas of `stored_rows`."""
+        rows = self.stored_rows()
+        return None if rows is None else rows["lemma"].unique().tolist()
+
     @property
     def name(self) -> str:
         return Path(self.source.name).name if self.source else self.description.architecture
 
     def __repr__(self) -> str:
         seeds = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"an ensemble of {len(self.seeds)} seeds"
-        data, tags = (self.description.data or {}).get("name", "unnamed data"), self.description.tags
+        data = (self.description.data or {}).get("name", "unnamed data")
+        tags = self.description.tags
         listed = ", ".join(tags[:12]) + (f" and {len(tags) - 12} more" if len(tags) > 12 else "")
         return f"<{self.name}: {self.description.architecture}, {seeds}, trained on {data}; tags: {listed or 'none'}>"
 
@@ -83,7 +90,7 @@ class Inflector(ABC):
         beam: int = DEFAULT_BEAM,
         ignore_unseen_tags: bool = False,
     ) -> list[str]:
-        """The best form of each lemma.
+        """The best form of each lemma, in the lemma's letter case and spelling.
 
         Args:
             lemmas: The words to inflect.
@@ -91,7 +98,9 @@ class Inflector(ABC):
             beam: The beam's width; 1 is greedy.
             ignore_unseen_tags: Pass over tags that the model does not know.
         """
-        return self._answers(make_queries(self.description, lemmas, features, ignore_unseen_tags), beam).forms
+        lemmas = listed_words(lemmas, "lemma")
+        forms = self._answers(self._queries(lemmas, features, ignore_unseen_tags), beam).forms
+        return list(map(code_point_restorer(self.description, lemmas), lemmas, forms))
 
     def n_best(
         self,
@@ -113,9 +122,14 @@ class Inflector(ABC):
         """
         n = beam if n is None else n
         _check_widths(n, beam)
-        queries = make_queries(self.description, lemmas, features, ignore_unseen_tags)
-        beams = self._ranked(queries, beam) if len(self.seeds) > 1 else self.candidates(queries, n, beam)[0]
-        return [self._as_written(query, ranked)[:n] for query, ranked in zip(queries, beams, strict=True)]
+        lemmas = listed_words(lemmas, "lemma")
+        queries = self._queries(lemmas, features, ignore_unseen_tags)
+        restore = code_point_restorer(self.description, lemmas)
+        beams = map(self._as_written, queries, self._beams(queries, n, beam))
+        return [
+            [Candidate(restore(lemma, form), score) for form, score in ranked[:n]]
+            for lemma, ranked in zip(lemmas, beams, strict=True)
+        ]
 
     def score(
         self,
@@ -133,7 +147,7 @@ class Inflector(ABC):
             forms: A form for each lemma.
             ignore_unseen_tags: Pass over tags that the model does not know.
         """
-        queries = make_queries(self.description, lemmas, features, ignore_unseen_tags)
+        queries = self._queries(lemmas, features, ignore_unseen_tags)
         return self._mean_scores(queries, self._packed_forms(queries, forms))
 
     def inflect_by_seed(
@@ -147,16 +161,19 @@ class Inflector(ABC):
             beam: The beam's width; 1 is greedy.
         """
         _check_widths(1, beam)
-        queries = make_queries(self.description, lemmas, features, ignore_unseen_tags=True)
-        return self._forms_by_seed(queries, self.candidates(queries, 1, beam))
+        lemmas = listed_words(lemmas, "lemma")
+        queries = self._queries(lemmas, features, ignore_unseen_tags=True)
+        restore = code_point_restorer(self.description, lemmas)
+        by_seed = self._forms_by_seed(queries, self.candidates(queries, 1, beam))
+        return {seed: list(map(restore, lemmas, forms)) for seed, forms in by_seed.items()}
 
     def raw(self) -> Self:
-        """This inflector without the repair of unseen letters, as the papers' models ran."""
+        """This inflector without the repair of unseen letters and other spellings, as the papers' models ran."""
         unrepaired = copy(self)
         unrepaired.repairs = False
         return unrepaired
 
-    # What analyses ask, on rows: see systems/protocol.py. Unseen tags are passed over.
+    # What analyses ask, on rows: see systems/protocol.py. Unseen tags are passed over, and answers are in NFC.
 
     def with_beam(self, beam: int) -> Self:
         _check_widths(1, beam)
@@ -165,7 +182,8 @@ class Inflector(ABC):
         return changed
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return with_predictions(rows, self.inflect_by_seed(*questions(rows), beam=self.beam))
+        queries = self.queries(rows)
+        return with_predictions(rows, self._forms_by_seed(queries, self.candidates(queries, 1, self.beam)))
 
     def predict_together(self, rows: pd.DataFrame) -> Answers:
         return self._answers(self.queries(rows), self.beam)
@@ -185,7 +203,8 @@ class Inflector(ABC):
         if self.source is None:
             raise InputError("kept epochs need a model that was loaded from a folder or the Hub")
         earlier = self.source.at_epoch(epoch)
-        earlier.beam, earlier.repairs = self.beam, self.repairs
+        earlier.beam = self.beam
+        earlier.repairs = self.repairs
         return earlier
 
     def history(self) -> pd.DataFrame:
@@ -193,18 +212,40 @@ class Inflector(ABC):
 
     def count_unseen(self, lemmas: Iterable[str], features: Iterable[str]) -> dict[str, int]:
         """How many rows have a tag, and how many a letter, that training did not show."""
-        description, cells = self.description, Counter(features)
+        description = self.description
+        cells = Counter(features)
         return {
             "rows_with_unseen_tags": sum(n for cell, n in cells.items() if read_tags(description, cell)[1]),
             "rows_with_unseen_letters": sum(not self.symbols.issuperset(description.pack(word)) for word in lemmas),
         }
 
     def queries(self, rows: pd.DataFrame) -> list[Query]:
-        return make_queries(self.description, *questions(rows), ignore_unseen_tags=True)
+        return self._queries(*questions(rows), ignore_unseen_tags=True)
+
+    def lemma_as_read(self, lemma: str) -> str:
+        """In the model's letter case and spelling, such as ребёнок for Ребенок."""
+        read = self._speller.read_lemma if self.repairs else self.description.fold
+        return read(clean(lemma))
 
     @cached_property
     def symbols(self) -> frozenset[str]:
         return frozenset(self.description.vocabulary.letters)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.description, self.stored_lemmas, self._first_seeds_forms)
+
+    def _first_seeds_forms(self, lemmas: list[str], tags: tuple[str, ...]) -> list[str]:
+        """With lemmas and forms in the model's own spelling."""
+        packing = self.description.packing
+        queries = [Query(packing.pack(lemma), tags, lemma) for lemma in lemmas]
+        return [packing.unpack(ranked[0].form) for ranked in self.candidates(queries, 1, 1)[0]]
+
+    def _queries(self, lemmas: Iterable[str], features: Features, ignore_unseen_tags: bool) -> list[Query]:
+        return make_queries(self.description, lemmas, features, ignore_unseen_tags, self.lemma_as_read)
+
+    def _beams(self, queries: Sequence[Query], n: int, beam: int) -> list[list[Candidate]]:
+        return self._ranked(queries, beam) if len(self.seeds) > 1 else self.candidates(queries, n, beam)[0]
 
     def _answers(self, queries: Sequence[Query], beam: int) -> Answers:
         """The ensemble's best forms and each seed's, from one search."""
@@ -223,7 +264,19 @@ class Inflector(ABC):
         words = checked_words(forms, "form", MAX_FORM_LENGTH)
         if len(words) != len(queries):
             raise InputError(f"{len(queries)} lemmas but {len(words)} forms")
-        return list(map(self.description.pack, words))
+        if not self.repairs:
+            return list(map(self.description.pack, words))
+        packed = list(map(self.description.packing.pack, map(self._speller.read_form, queries, words)))
+        # Where the user's spelling hides letters, a form stands for the best candidate that is written so.
+        unsure = [row for row, query in enumerate(queries) if self._speller.may_hide_letters(query)]
+        beams = self._beams([queries[row] for row in unsure], self.beam, self.beam) if unsure else []
+        for row, ranked in zip(unsure, beams, strict=True):
+            matching = (form for form, _ in ranked if self._is_written_as(queries[row], form, words[row]))
+            packed[row] = next(matching, packed[row])
+        return packed
+
+    def _is_written_as(self, query: Query, packed_form: str, form: str) -> bool:
+        return self.description.fold(self._written(query, packed_form)) == self.description.fold(form)
 
     def _mean_scores(self, queries: Sequence[Query], forms: Sequence[str]) -> list[float]:
         return (np.logaddexp.reduce(self.scores(queries, forms), 0) - math.log(len(self.seeds))).tolist()
@@ -239,14 +292,13 @@ class Inflector(ABC):
         return {seed: self._best_forms(queries, beams) for seed, beams in zip(self.seeds, found, strict=True)}
 
     def _best_forms(self, queries: Sequence[Query], beams: Sequence[list[Candidate]]) -> list[str]:
-        return [self._as_written(query, ranked[:1])[0].form for query, ranked in zip(queries, beams, strict=True)]
+        return [self._written(query, ranked[0].form) for query, ranked in zip(queries, beams, strict=True)]
 
     def _as_written(self, query: Query, ranked: list[Candidate]) -> list[Candidate]:
-        if not (packing := self.description.packing).is_plain:
-            ranked = best_first(Candidate(packing.unpack(form), score) for form, score in ranked)
-        if query.written == query.lemma or not self.description.lowercase:
-            return ranked
-        return best_first(Candidate(restore_case(query.written, form), score) for form, score in ranked)
+        return best_first(Candidate(self._written(query, form), score) for form, score in ranked)
+
+    def _written(self, query: Query, packed_form: str) -> str:
+        return self._speller.write(query, self.description.packing.unpack(packed_form))
 
 
 def _check_widths(n: int, beam: int) -> None:

@@ -1,6 +1,6 @@
 """Checks what a model is asked, and brings it into the shape that the model reads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from morpholens.core.errors import InputError
@@ -13,7 +13,7 @@ Features = str | Iterable[str] | None  # One string stands for all lemmas.
 
 
 class Query(NamedTuple):
-    """A checked input. `lemma` is packed as the model reads it, and `written` as the user gave it."""
+    """A checked input. `lemma` is packed as the model reads it, and `written` as the user gave it, but in NFC."""
 
     lemma: str
     tags: tuple[str, ...]
@@ -28,8 +28,13 @@ def read_tags(description: Description, features: str) -> tuple[tuple[str, ...],
 
 
 def make_queries(
-    description: Description, lemmas: Iterable[str], features: Features, ignore_unseen_tags: bool = False
+    description: Description,
+    lemmas: Iterable[str],
+    features: Features,
+    ignore_unseen_tags: bool = False,
+    read: Callable[[str], str] | None = None,
 ) -> list[Query]:
+    """`read` brings a lemma into the model's spelling. By default, only its letter case is folded."""
     words = checked_words(lemmas, "lemma", MAX_LEMMA_LENGTH)
     cells = features_of_each(features, len(words))
     tags = {}
@@ -44,7 +49,9 @@ def make_queries(
         for word in words:
             if problem := segmenter.problem(word):
                 raise InputError(f"in {word}, {problem}")
-    return [Query(description.pack(word), tags[cell], word) for word, cell in zip(words, cells, strict=True)]
+    read = read or description.fold
+    packed = {word: description.packing.pack(read(word)) for word in dict.fromkeys(words)}
+    return [Query(packed[word], tags[cell], word) for word, cell in zip(words, cells, strict=True)]
 
 
 def features_of_each(features: Features, count: int) -> list[str]:
@@ -60,12 +67,16 @@ def checked_cell(description: Description, lemma: str, features: str, ignore_uns
     return standard_cell(features, description.language, description.tags)
 
 
-def checked_words(words: Iterable[str], role: str, limit: int) -> list[str]:
+def listed_words(words: Iterable[str], role: str) -> list[str]:
     if isinstance(words, str):
         raise InputError(f"pass a list of {role}s, as in [{words[:30]!r}]")
     if hasattr(words, "columns"):  # Iterating over a table would give its headings.
         raise InputError(f"pass a list of {role}s, such as the table's column {role!r}")
-    cleaned = [clean(word) if isinstance(word, str) else "" for word in words]
+    return list(words)
+
+
+def checked_words(words: Iterable[str], role: str, limit: int) -> list[str]:
+    cleaned = [clean(word) if isinstance(word, str) else "" for word in listed_words(words, role)]
     for number, word in enumerate(cleaned, 1):
         if not word:
             raise InputError(f"{role} {number} is empty, or is not text")

@@ -65,8 +65,12 @@ class Vocabulary:
 
     def text(self, ids: Iterable[int], unknown: str = "") -> str:
         """A packed word, without tags and special tokens."""
-        letters, first, end = self.letters, len(SPECIAL_TOKENS), self.first_tag
-        return "".join([letters[i - first] if first <= i < end else unknown * (i == UNK) for i in ids])
+        letters = self._letters_by_id
+        return "".join([unknown if i == UNK else letters.get(i, "") for i in ids])
+
+    @cached_property
+    def _letters_by_id(self) -> dict[int, str]:
+        return dict(enumerate(self.letters, len(SPECIAL_TOKENS)))
 
 
 class Sequences:
