@@ -15,7 +15,7 @@ PART = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 LIQUIDS = "lrлр"
 
 # These were chosen on the training and validation nouns of `german-nouns`.
-MAX_LETTERS = 5  # Of an acronym with a vowel.
+MAX_LETTERS = 4  # Of an acronym with a vowel.
 MAX_LETTERS_IF_PRONOUNCEABLE = 3
 AMPLE_LEMMAS = 5000  # Among fewer, a cluster may be missing by chance.
 MIN_WITNESSES = 2  # Other words with a cluster. A single one is often an acronym, too.
@@ -32,6 +32,7 @@ class Acronyms:
     def __init__(self, lemmas: Collection[str], vowels: str, inflect: Callable[[list[str], Tags], list[str]]) -> None:
         self.lemmas = lemmas
         self.inflect = inflect
+        self.vowels = frozenset(VOWELS + vowels)
         vowel = f"[{regex.escape(VOWELS + vowels)}]"
         consonant = f"[^{regex.escape(VOWELS + vowels)}\\W]"
         self._vowel = regex.compile(vowel)
@@ -47,7 +48,7 @@ class Acronyms:
             return True
         if not HAS_LISTED_VOWELS.fullmatch(word):
             return False
-        if not self._vowel.search(strip_diacritics(word)):
+        if not self._has_vowel(word):
             return not (self._syllabic_liquid.search(word) and self._has_syllabic_liquids)
         if len(word) > MAX_LETTERS or len(self.lemmas) < AMPLE_LEMMAS:
             return False
@@ -59,7 +60,11 @@ class Acronyms:
 
     @cached_property
     def _parts(self) -> frozenset[str]:
-        return frozenset(PART.findall(" ".join(self.lemmas)))
+        """The lemmas' parts that have a vowel, and so may be words."""
+        return frozenset(filter(self._has_vowel, PART.findall(" ".join(self.lemmas))))
+
+    def _has_vowel(self, word: str) -> bool:
+        return not self.vowels.isdisjoint(word) or not self.vowels.isdisjoint(strip_diacritics(word))
 
     @cached_property
     def _text(self) -> str:
@@ -83,6 +88,8 @@ class Acronyms:
 
     def _forms_compounds(self, word: str) -> bool:
         """Whether it is written as one with another stored word, as in Ferienjob. An acronym would take a hyphen."""
+        if len(word) < MAX_LETTERS_IF_PRONOUNCEABLE:
+            return False  # Two letters begin or end some word by chance.
         before = (self._text[self._text.rfind(" ", 0, at) + 1 : at] for at in self._positions(word + " "))
         after = (self._text[at + len(word) + 1 : self._text.find(" ", at + 1)] for at in self._positions(" " + word))
         return any(len(other) >= MIN_COMPOUND_PART and other in self._parts for other in (*before, *after))
@@ -108,10 +115,11 @@ class Acronyms:
 
     @cached_property
     def _samples(self) -> tuple[list[str], list[str]]:
-        """Short lemmas without a vowel, and short lemmas of any kind."""
-        short = sorted(lemma for lemma in self.lemmas if 1 < len(lemma) <= MAX_LETTERS and lemma.isalpha())
-        without_vowel = [lemma for lemma in short if not self._vowel.search(strip_diacritics(lemma))]
-        return _spread(without_vowel), _spread(short)
+        """Short lemmas without a vowel, and lemmas of any kind."""
+        lemmas = sorted(self.lemmas)
+        short = (lemma for lemma in lemmas if 1 < len(lemma) <= MAX_LETTERS and lemma.isalpha())
+        without_vowel = [lemma for lemma in short if not self._has_vowel(lemma)]
+        return _spread(without_vowel), _spread(lemmas)
 
 
 def _spread(words: Sequence[str]) -> list[str]:
