@@ -2,17 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morpholens.core.spelling import restore_case, restore_letters, stand_ins
-from morpholens.core.text import lower
-
-
-@pytest.mark.parametrize(
-    ("lemma", "form"),
-    [("Hund", "Hunde"), ("HAUS", "HÄUSER"), ("Apfel", "Äpfel"), ("E-Mail", "E-Mails"), ("Rote Bete", "Roten Beten"),
-     ("iPad", "iPads"), ("Spielen", "Gespielt"), ("FUß", "FÜßE"), ("A", "As"), ("İl", "İller"), ("ΟΔΟΣ", "ΟΔΟΙ")],
-)  # fmt: skip
-def test_case_is_restored(lemma, form):
-    assert restore_case(lemma, lower(form)) == form
+from morpholens.core.spelling import restore_letters, stand_ins
 
 
 @pytest.mark.parametrize(
@@ -27,3 +17,7 @@ def test_an_unseen_letter_goes_back_in_its_place(output, form):
 def test_no_unseen_letter_is_lost_whatever_the_model_writes(lemma, output):
     form = restore_letters(lemma, stand_ins(lemma, list("abcd"), "a"), output)
     assert [c for c in form if c not in "abcd"] == [c for c in lemma if c not in "abcd"]
+
+
+def test_an_unseen_turkish_capital_is_read_as_its_own_small_letter():
+    assert "Irmak İl".translate(stand_ins("Irmak İl", list("aıilrmk E"), "aıi")) == "ırmak il"

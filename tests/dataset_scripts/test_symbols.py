@@ -72,7 +72,7 @@ def test_the_users_vowels_decide_what_a_vowel_change_is():
         morpholens.data_show(rows, language="en", segments="spaces", vowels=vowels).set_index("class")["count"]
         for vowels in (None, "I,{,Q")
     ]
-    assert ["vowel change" in own for own in counts] == [False, True]
+    assert ["vowel change" in classes for classes in counts] == [False, True]
 
 
 def test_english_classes_in_spelling_and_in_ipa():
