@@ -2,39 +2,57 @@
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 import webencodings
 
 from morpholens.core.errors import InputError
 from morpholens.core.files import atomic_path
-from morpholens.dataset_scripts.grids import WORKBOOKS, delimited_rows, separator_of, sheet_rows, split_lines
-from morpholens.dataset_scripts.saving import set_text
+from morpholens.dataset_scripts.grids import (
+    WORKBOOKS,
+    _uses_quoting,
+    delimited_rows,
+    separator_of,
+    sheet_rows,
+    split_lines,
+)
+from morpholens.dataset_scripts.saving import write_table
 
 Answers = Mapping[tuple[int, int], str]  # From a line (from 1) and a column (from 0) to its form.
 TEXT_SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
-COLOUR = "FFF2CC"
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def decode(data, encoding):
+    return webencodings.decode(data, encoding, errors="strict")
+
+
+def uses_quoting(text):
+    return '"' in text and _uses_quoting(split_lines(text))
 
 
 def check_formats(table: Path, out: Path) -> None:
-    kinds = [path.suffix.lower() for path in (table, out)]
-    if kinds[0] in (".parquet", ".json", ".jsonl", ".ndjson"):
+    table_suffix, out_suffix = table.suffix.lower(), out.suffix.lower()
+    if table_suffix in (".parquet", ".json", ".jsonl", ".ndjson"):
         raise InputError(f"{table}: fill takes a workbook, CSV or TSV")
-    if kinds[1] not in (kinds[0], ".xlsx", *TEXT_SEPARATORS):
+    if table_suffix == ".xlsm" and out_suffix == ".xlsx":
+        raise InputError(f"{out}: .xlsx cannot hold the macros of {table.name}; let --out end in .xlsm")
+    if out_suffix not in (table_suffix, ".xlsx", *TEXT_SEPARATORS):
         raise InputError(f"{out}: --out should end in .xlsx, .csv or .tsv")
 
 
 def write_filled(table: Path, out: Path, answers: Answers, encoding: str) -> None:
-    """A workbook keeps its other sheets and its formatting; text keeps its encoding, quoting and line endings."""
-    kinds = [path.suffix.lower() for path in (table, out)]
+    """A workbook keeps all that it holds; text keeps its encoding, quoting and line endings."""
     with atomic_path(out) as scratch:
-        if kinds[1] in WORKBOOKS:
-            _filled_workbook(table, answers, encoding, macros=kinds[1] == ".xlsm").save(scratch)
-        elif kinds[0] == kinds[1]:
+        if out.suffix.lower() in WORKBOOKS:
+            _write_workbook(table, scratch, answers, encoding)
+        elif out.suffix.lower() == table.suffix.lower():
             scratch.write_bytes(_filled_text(table, answers, encoding))
         else:
             rows = _raw_rows(table, encoding)
@@ -42,73 +60,71 @@ def write_filled(table: Path, out: Path, answers: Answers, encoding: str) -> Non
                 rows[line] += [""] * (column + 1 - len(rows[line]))
                 rows[line][column] = form
             with scratch.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file, delimiter=TEXT_SEPARATORS[kinds[1]]).writerows(rows.values())
+                csv.writer(file, delimiter=TEXT_SEPARATORS[out.suffix.lower()]).writerows(rows.values())
 
 
 def _raw_rows(table: Path, encoding: str) -> dict[int, list[Any]]:
+    """Each row's cells, under the line on which it starts."""
     if table.suffix.lower() in WORKBOOKS:
         return {line: list(row) for line, row in enumerate(sheet_rows(table)[1], 1)}
-    return {line: list(row) for line, row in delimited_rows(table, _decoded(table, encoding)[0])}
+    text, _ = decode(table.read_bytes(), encoding)
+    return {line: list(row) for line, row in delimited_rows(table, text)}
 
 
-def _decoded(table: Path, encoding: str) -> tuple[str, Any]:
-    return webencodings.decode(table.read_bytes(), encoding, errors="strict")
-
-
-def _filled_workbook(table: Path, answers: Answers, encoding: str, *, macros: bool) -> Any:
-    import openpyxl
-    from openpyxl.styles import PatternFill
+def _write_workbook(table: Path, out: Path, answers: Answers, encoding: str) -> None:
+    from morpholens.dataset_scripts.workbook_filling import fill_workbook
 
     if table.suffix.lower() in WORKBOOKS:
-        book = openpyxl.load_workbook(table, keep_vba=macros, rich_text=True)
-        sheet = book[sheet_rows(table)[0]]
-    else:
-        sheet = (book := openpyxl.Workbook()).active
-        for line, row in _raw_rows(table, encoding).items():
-            for column, text in enumerate(row, 1):
-                if text:
-                    set_text(sheet.cell(line, column), text)
-    for (line, column), form in answers.items():
-        cell = sheet.cell(line, column + 1)
-        if isinstance(cell, openpyxl.cell.MergedCell) or cell.data_type == "f":
-            cause = "holds a formula" if cell.data_type == "f" else "is merged with another"
-            raise InputError(f"{table}: the cell {cell.coordinate} {cause}; give it its form, or clear it")
-        set_text(cell, form).fill = PatternFill("solid", start_color=COLOUR)
-    return book
+        words = {(line, column + 1): form for (line, column), form in answers.items()}
+        fill_workbook(table, out, sheet_rows(table)[0], words)
+        return
+    rows = _raw_rows(table, encoding)
+    row_of_line = {line: number for number, line in enumerate(rows, 1)}  # A quoted cell may span lines.
+    words = {(row_of_line[line], column + 1): form for (line, column), form in answers.items()}
+    with TemporaryDirectory() as folder:
+        write_table(pd.DataFrame(rows.values()), unfilled := Path(folder, "table.xlsx"), header=False)
+        fill_workbook(unfilled, out, "Sheet", words)
 
 
 def _filled_text(table: Path, answers: Answers, encoding: str) -> bytes:
-    text, found = _decoded(table, encoding)
-    separator = separator_of(table, split_lines(text))
-    starts = [0, *(match.end() for match in re.finditer(r"\r\n|\r|\n", text))]
-    quoted = "" if separator == "\t" else r' *"(?:[^"]|"")*"|'
-    field, pieces, end = re.compile(rf"{quoted}[^{re.escape(separator)}\r\n]*"), [], 0
-    line, at, match = 0, 0, field.match(text)
-    for (wanted, column), form in sorted(answers.items()):
-        if wanted != line:
-            line, at, match = wanted, 0, field.match(text, starts[wanted - 1])
-        assert match
-        while at < column and text.startswith(separator, match.end()):
-            at, match = at + 1, field.match(text, match.end() + 1) or match
-        before = text[end : match.start() if at == column else match.end()] + separator * (column - at)  # A short row.
-        pieces += [before, _as_field(form, separator)]
-        at, end = column, match.end()
-    mark = next(
-        (
-            own
-            for own in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            if table.read_bytes().startswith(own)
-        ),
-        b"",
-    )
+    content = table.read_bytes()
+    text, found_encoding = decode(content, encoding)
+    mark = next((mark for mark in BYTE_ORDER_MARKS if content.startswith(mark)), b"")
     try:
-        return mark + webencodings.encode("".join([*pieces, text[end:]]), found)
+        return mark + webencodings.encode(_with_answers(table, text, answers), found_encoding)
     except UnicodeEncodeError as error:
-        raise InputError(f"{found.name} cannot hold {error.object[error.start]!r}; let --out end in .xlsx") from None
+        character = error.object[error.start]
+        raise InputError(f"{found_encoding.name} cannot hold {character!r}; let --out end in .xlsx") from None
 
 
-def _as_field(form: str, separator: str) -> str:
-    if separator == "\t":
-        return form
-    csv.writer(written := io.StringIO(), delimiter=separator, lineterminator="").writerow([form])
-    return written.getvalue()
+def _with_answers(table: Path, text: str, answers: Answers) -> str:
+    """Only the characters of the blank fields are replaced."""
+    separator = separator_of(table, split_lines(text))
+    has_quoting = separator != "\t" or uses_quoting(text)
+    unquoted = rf"[^{re.escape(separator)}\r\n]*"
+    field = re.compile(rf' *"(?:[^"]|"")*"|{unquoted}' if has_quoting else unquoted)
+    line_starts = [0, *(match.end() for match in re.finditer(r"\r\n|\r|\n", text))]
+    pieces, copied_to = [], 0
+    for line, places in groupby(sorted(answers), key=lambda place: place[0]):
+        spans = _field_spans(text, line_starts[line - 1], field, separator)
+        width = len(spans)
+        for _, column in places:
+            start, end = spans[column] if column < len(spans) else (spans[-1][1], spans[-1][1])
+            padding = separator * (column + 1 - width)  # For a row that stops short of the blank.
+            width = max(width, column + 1)
+            form = answers[line, column]
+            is_in_quotes = has_quoting and ('"' in text[slice(*spans[0])] or '"' in form or separator in form)
+            pieces += [text[copied_to:start], padding, '"' + form.replace('"', '""') + '"' if is_in_quotes else form]
+            copied_to = end
+    return "".join([*pieces, text[copied_to:]])
+
+
+def _field_spans(text: str, start: int, field: re.Pattern[str], separator: str) -> list[tuple[int, int]]:
+    """Where each field lies in the row that begins at `start`."""
+    spans = []
+    while match := field.match(text, start):
+        spans.append(match.span())
+        if not text.startswith(separator, match.end()):
+            break
+        start = match.end() + len(separator)
+    return spans

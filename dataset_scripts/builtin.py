@@ -1,18 +1,26 @@
 """The built-in data sets: where each lives, at which commit, and whom to credit."""
 
+import json
+import logging
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from morpholens.core.errors import InputError
+from morpholens.dataset_scripts import unimorph
 from morpholens.dataset_scripts.grids import read_text, split_lines
+from morpholens.dataset_scripts.splitting import SPLIT_NAMES
 from morpholens.dataset_scripts.tables import read_rows
+
+logger = logging.getLogger(__name__)
 
 FOLDER = Path(__file__).parent
 HOST = "https://raw.githubusercontent.com"
+LISTING_HOST = "https://api.github.com"
 DANKERS = "i-machine-think/morphology_and_generalisation"
 COMMITS = {
     DANKERS: "57a5cb0d3b6bde4b21915694ea4dc264728ca938",
@@ -62,8 +70,8 @@ FAMILIES = {
     ),
     "conll2017": Family(
         "conll2017/LANGUAGE-SIZE",
-        "/([a-z-]+)-(low|medium|high)",
-        "Task 1: 52 languages at sizes low, medium and high, as in conll2017/german-low",
+        "/(?!scottish-gaelic-high)([a-z-]+)-(low|medium|high)",
+        "Task 1: 52 languages at sizes low, medium and (but for scottish-gaelic) high, as in conll2017/german-low",
         "The CoNLL-SIGMORPHON 2017 shared task (Cotterell et al. 2017)",
     ),
     "sigmorphon2023": Family(
@@ -74,7 +82,7 @@ FAMILIES = {
     ),
     "unimorph": Family(
         "unimorph/ISO",
-        "/([a-z]{3})",
+        "/([a-z]{3,4})",
         "Full paradigms by ISO 639-3 code, split by lemma, as in unimorph/deu",
         "The UniMorph project and its contributors",
     ),
@@ -96,13 +104,20 @@ def load_builtin(name: str) -> tuple[dict[str, pd.DataFrame], str | None]:
         return {str(split): part.drop(columns="split") for split, part in rows.groupby("split")}, "de"
     if key == "dankers2021":
         return {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}, "de"
-    repository, columns, paths = _shared_task_files(key, *match.groups())
-    splits = {
-        split: read_rows(fetch(repository, path), columns=columns)
-        for split, path in zip(("train", "validation", "test"), paths, strict=False)
-    }
-    is_code = key in ("sigmorphon2023", "unimorph")
-    return splits, LANGUAGE_CODES.get(match[1], match[1][:3] if is_code else None)
+    if key == "unimorph":
+        splits = {"train": _unimorph(match[1])}
+    else:
+        repository, columns, paths = _shared_task_files(key, *match.groups())
+        files = {split: fetch(repository, path) for split, path in zip(SPLIT_NAMES, paths, strict=True)}
+        splits = {split: read_rows(file, columns=columns) for split, file in files.items()}
+    return splits, _language_code(key, match[1])
+
+
+def _language_code(key: str, language: str) -> str | None:
+    if language in LANGUAGE_CODES:
+        return LANGUAGE_CODES[language]
+    code = language.partition("_")[0]
+    return code if key in ("sigmorphon2023", "unimorph") and len(code) == 3 else None
 
 
 def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, str, list[str]]:
@@ -116,10 +131,24 @@ def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, st
             "lemma,form,features",
             [*paths, f"answers/task1/{language}-uncovered-test"],
         )
-    if key == "sigmorphon2023":
-        paths = [f"part1/data/{language}.{split}" for split in ("trn", "dev", "tst")]
-        return "sigmorphon/2023InflectionST", "lemma,features,form", paths
-    return f"unimorph/{language}", "lemma,form,features", [language]
+    paths = [f"part1/data/{language}.{split}" for split in ("trn", "dev", "tst")]
+    return "sigmorphon/2023InflectionST", "lemma,features,form", paths
+
+
+def _unimorph(code: str) -> pd.DataFrame:
+    """The rows of all of a language's files of paradigms."""
+    repository = f"unimorph/{code}"
+    listed = [code] if repository in COMMITS else _file_names(repository)
+    names = unimorph.paradigm_files(code, listed) if listed else unimorph.KNOWN_FILES.get(code, [code])
+    tables = []
+    with TemporaryDirectory() as folder:
+        for name in names:
+            unpacked = Path(folder, f"{name}.tsv")
+            unimorph.write_whole_lines(fetch(repository, name), unpacked, f"{repository}/{name}")
+            tables.append(read_rows(unpacked, columns="lemma,form,features"))
+    if not listed:
+        logger.warning("%s could not be listed, so only %s was read; it may have more.", repository, ", ".join(names))
+    return pd.concat(tables, ignore_index=len(tables) > 1)
 
 
 def length_test_words(name: str) -> pd.DataFrame | None:
@@ -146,7 +175,8 @@ def fetch(repository: str, path: str) -> Path:
     import pooch
 
     lines = (FOLDER / "downloads.sha256").read_text(encoding="utf-8").splitlines()
-    checksum = {line.split()[1]: line.split()[0] for line in lines}.get(f"{repository}/{path}")
+    checksums = {name: checksum for checksum, name in map(str.split, lines)}
+    checksum = checksums.get(f"{repository}/{path}")
     if mirror := os.environ.get("MORPHOLENS_MIRROR"):
         file = Path(mirror, repository, path)
         if not file.is_file():
@@ -154,12 +184,32 @@ def fetch(repository: str, path: str) -> Path:
         if checksum and pooch.file_hash(file) != checksum:
             raise InputError(f"{file}: differs from the published file (wrong checksum)")
         return file
-    commit = COMMITS.get(repository, "HEAD")
-    url = f"{HOST}/{repository}/{commit}/{path}"
-    cache = Path(os.environ.get("MORPHOLENS_CACHE") or pooch.os_cache("morpholens"), repository, commit, path)
+    name = f"{repository}/{COMMITS.get(repository, 'HEAD')}/{path}"
+    return _download(f"{HOST}/{name}", name, checksum)
+
+
+def _file_names(repository: str) -> list[str]:
+    """What lies at the top of a repository. Empty if GitHub does not say: it answers 60 such requests an hour."""
+    if mirror := os.environ.get("MORPHOLENS_MIRROR"):
+        return [path.name + "/" * path.is_dir() for path in Path(mirror, repository).glob("*")]
+    try:
+        listing = _download(f"{LISTING_HOST}/repos/{repository}/contents", f"{repository}/listing.json", None)
+        return [entry["name"] + "/" * (entry["type"] == "dir") for entry in json.loads(listing.read_bytes())]
+    except InputError:
+        return []
+    except (ValueError, TypeError, KeyError):  # Such as a proxy's page in its place.
+        listing.unlink()
+        return []
+
+
+def _download(url: str, name: str, checksum: str | None) -> Path:
+    """Into the cache, under `name`, unless it is already there."""
+    import pooch
+
+    file = Path(os.environ.get("MORPHOLENS_CACHE") or pooch.os_cache("morpholens"), name)
     pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(pooch.retrieve(url, checksum, cache.name, cache.parent, progressbar=True))
+        return Path(pooch.retrieve(url, checksum, file.name, file.parent, progressbar=True))
     except (OSError, ValueError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = "wrong checksum" if type(error) is ValueError else status or type(error).__name__

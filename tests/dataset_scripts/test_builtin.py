@@ -1,4 +1,7 @@
 import functools
+import gzip
+import json
+import lzma
 import socket
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -47,6 +50,11 @@ def test_shared_tasks_keep_every_row_and_every_distinction(shared, name, file):
     assert len(set(zip(cells, letters, strict=True))) == cells.nunique()
 
 
+def point_at(server, monkeypatch):
+    for host in ("HOST", "LISTING_HOST"):
+        monkeypatch.setattr(builtin, host, f"http://127.0.0.1:{server.server_port}")
+
+
 def test_downloads_are_checked_and_cached(tmp_path, monkeypatch):
     served = tmp_path / "served"
     for path in (
@@ -57,7 +65,7 @@ def test_downloads_are_checked_and_cached(tmp_path, monkeypatch):
         (served / path).write_text("".join(f"w{i}\tw{i}s\tN;PL\n\n" for i in range(10)))
     with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setattr(builtin, "HOST", f"http://127.0.0.1:{server.server_port}")
+        point_at(server, monkeypatch)
         monkeypatch.delenv("MORPHOLENS_MIRROR")
         monkeypatch.setenv("MORPHOLENS_CACHE", str(tmp_path / "cache"))
         assert [len(rows) for rows in load_corpus("unimorph/xyz").splits.values()] == [8, 1, 1]
@@ -83,7 +91,7 @@ def test_a_cut_off_download_and_no_network_leave_nothing_in_the_cache(tmp_path, 
     monkeypatch.setenv("MORPHOLENS_CACHE", str(tmp_path))
     with ThreadingHTTPServer(("127.0.0.1", 0), CutOff) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setattr(builtin, "HOST", f"http://127.0.0.1:{server.server_port}")
+        point_at(server, monkeypatch)
         with pytest.raises(InputError, match="could not download"):
             load_corpus("unimorph/xyz")
         server.shutdown()
@@ -91,3 +99,52 @@ def test_a_cut_off_download_and_no_network_leave_nothing_in_the_cache(tmp_path, 
         with pytest.raises(InputError, match="ConnectionError"):
             load_corpus("unimorph/xyz")
     assert not [file for file in tmp_path.rglob("*") if file.is_file()]
+
+
+def paradigms(letter, count):
+    return "".join(f"{letter}{number}\t{letter}{number}s\tN;PL\n\n" for number in range(count)).encode()
+
+
+UNIMORPH = {
+    "kaz": {"kaz": paradigms("a", 10), "kaz.noun.tsv": paradigms("b", 20), "README.md": b"Kazakh"},
+    "uzb": {"uzb": paradigms("a", 10), "uzb_verbs": paradigms("b", 20)},
+    "fin": {"fin.1": paradigms("a", 10), "fin.2": paradigms("b", 20), "fin.derivations": b"a\tb\tN:V\t-b\n"},
+    "slk": {"slk.xz": lzma.compress(paradigms("a", 30))},
+    "ckt": {"ckt": paradigms("a", 10) + b"x\txs\n" + paradigms("b", 20)},
+    "poma": {"poma": paradigms("a", 30)},
+    "xyz": {"xyz": paradigms("a", 10), "xyz-adj.gz": gzip.compress(paradigms("b", 20)), "verbs": paradigms("c", 5)},
+}
+
+
+@pytest.mark.parametrize("source", ["listed", "unlisted", "mirror"])
+def test_every_row_of_a_unimorph_language_is_read_or_reported(tmp_path, monkeypatch, caplog, source):
+    for code, files in UNIMORPH.items():
+        folder = tmp_path / "unimorph" / code / ("" if source == "mirror" else "HEAD")
+        folder.mkdir(parents=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        if source == "listed":
+            (listing := tmp_path / f"repos/unimorph/{code}/contents").parent.mkdir(parents=True)
+            listing.write_text(json.dumps([{"name": name, "type": "file"} for name in files]))
+    monkeypatch.setenv("MORPHOLENS_MIRROR", str(tmp_path) if source == "mirror" else "")
+    monkeypatch.setenv("MORPHOLENS_CACHE", str(tmp_path / "cache"))
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        point_at(server, monkeypatch)
+        counts = {code: len(load_corpus(f"unimorph/{code}").split("all")) for code in UNIMORPH}
+        server.shutdown()
+    assert counts == dict.fromkeys(UNIMORPH, 30) | {"xyz": 10 if source == "unlisted" else 30}
+    assert "ckt/ckt: left out 1 line(s) without a lemma, a form and features; the first is line 21" in caplog.text
+    assert ("xyz could not be listed" if source == "unlisted" else "left out verbs") in caplog.text
+
+
+def test_a_size_that_conll2017_lacks_is_not_offered():
+    with pytest.raises(InputError, match=r"no data set .*but for scottish-gaelic"):
+        load_corpus("conll2017/scottish-gaelic-high")
+
+
+def test_dankers_keeps_its_dashes_and_has_its_own_words_for_the_length_test(shared):
+    assert "–" in set(load_corpus("dankers2021").split("all")["form"])
+    assert len(builtin.length_test_words("dankers2021")) == 102
+    assert builtin.length_test_words("german-nouns") is None
