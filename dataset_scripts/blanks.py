@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -81,8 +81,10 @@ def _write_workbook(table: Path, out: Path, answers: Answers, encoding: str) -> 
     rows = _raw_rows(table, encoding)
     row_of_line = {line: number for number, line in enumerate(rows, 1)}  # A quoted cell may span lines.
     words = {(row_of_line[line], column + 1): form for (line, column), form in answers.items()}
+    columns = dict(enumerate(zip_longest(*rows.values(), fillvalue="")))
     with TemporaryDirectory() as folder:
-        write_table(pd.DataFrame(rows.values()), unfilled := Path(folder, "table.xlsx"), header=False)
+        unfilled = Path(folder, "table.xlsx")
+        write_table(pd.DataFrame(columns), unfilled, header=False)
         fill_workbook(unfilled, out, "Sheet", words)
 
 
