@@ -268,7 +268,7 @@ class Inflector(ABC):
             return list(map(self.description.pack, words))
         packed = list(map(self.description.packing.pack, map(self._speller.read_form, queries, words)))
         # Where the user's spelling hides letters, a form stands for the best candidate that is written so.
-        unsure = [row for row, query in enumerate(queries) if self._speller.may_hide_letters(query)]
+        unsure = [row for row, query in enumerate(queries) if self._speller.may_hide_letters(query, words[row])]
         beams = self._beams([queries[row] for row in unsure], self.beam, self.beam) if unsure else []
         for row, ranked in zip(unsure, beams, strict=True):
             matching = (form for form, _ in ranked if self._is_written_as(queries[row], form, words[row]))

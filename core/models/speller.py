@@ -3,13 +3,19 @@
 from collections.abc import Callable, Collection
 from functools import cache, cached_property
 
+import regex
+
 from morpholens.core.acronyms import Acronyms, Tags
 from morpholens.core.letter_case import is_in_capitals, restore_case
 from morpholens.core.models.description import Description
 from morpholens.core.models.queries import Query
 from morpholens.core.normal_forms import Convention
 from morpholens.core.spelling_variants import StoredWords, as_read, as_typed
+from morpholens.core.text import composed, decomposed
 from morpholens.core.user_spelling import UserSpelling
+
+MARK = regex.compile(r"\p{M}")
+TWO_MARKS = regex.compile(r"\p{M}{2}")
 
 
 class Speller:
@@ -46,6 +52,7 @@ class Speller:
 
     def write(self, query: Query, form: str) -> str:
         """The model's form, unpacked, in the letter case and spelling of the lemma as it was typed."""
+        form = composed(form)  # A stem's last mark and an ending's first may have met in the wrong order.
         if query.written == query.lemma:
             return form
         typed, read = self._spellings(query)
@@ -56,10 +63,21 @@ class Speller:
         dotless_i = self.description.packing.segmenter.dotless_i
         return restore_case(query.written, written, dotless_i=dotless_i, is_acronym=is_acronym)
 
-    def may_hide_letters(self, query: Query) -> bool:
-        """Whether `write` may drop what `read_form` cannot guess: where the stress falls, or that SS is ß."""
+    def may_hide_letters(self, query: Query, form: str) -> bool:
+        """Whether `write` may lose what `read_form` cannot guess: the stress, that SS is ß, or the order of marks."""
+        if self._loose_marks and self._may_be_joined_otherwise(form):
+            return True
         typed, read = self._spellings(query)
         return typed != read or (typed != query.written and is_in_capitals(query.written))
+
+    def _may_be_joined_otherwise(self, form: str) -> bool:
+        in_letters = (decomposed(letter)[1:] for letter in form)
+        return bool(TWO_MARKS.search(form)) or not self._loose_marks.isdisjoint("".join(in_letters))
+
+    @cached_property
+    def _loose_marks(self) -> frozenset[str]:
+        """The marks that are symbols of their own, so that the model can put them on any letter."""
+        return frozenset(filter(MARK.fullmatch, self.description.symbols))
 
     def _spellings(self, query: Query) -> tuple[str, str]:
         """The lemma as typed and as read, both in the model's letter case."""

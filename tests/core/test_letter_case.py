@@ -44,10 +44,16 @@ def test_lower_case_keeps_positions_and_the_final_sigma():
 def test_acronyms_take_a_small_ending_and_words_in_capitals_do_not(german, inputs):
     rows = read_words(inputs, "acronyms")
     assert german.inflect(rows["lemma"], rows["features"]) == rows["form"].tolist()
-    masculine = {"LKW": "LKWs", "CEO": "CEOs", "USB": "USBs", "HUND": "HUNDE", "JOB": "JOBS", "HUT": "HÜTE"}
+    masculine = {"BMW": "BMWs", "CEO": "CEOs", "USB": "USBs", "HUND": "HUNDE", "JOB": "JOBS", "HUT": "HÜTE"}
     feminine = {"AG": "AGs", "CD-ROM": "CD-ROMs", "MP3": "MP3s", "OMA": "OMAS", "TV-SHOW": "TV-SHOWS", "UHR": "UHREN"}
     for gender, plurals in (("MASC", masculine), ("FEM", feminine)):
         assert german.inflect(list(plurals), gender) == list(plurals.values())
+
+
+def test_an_acronym_needs_no_stored_word(tmp_path):
+    rows = pd.DataFrame({"lemma": ["auto", "hund"], "features": "PL", "form": ["autos", "hunde"]})
+    morpholens.train({"train": rows, "validation": rows}, tmp_path, architecture="majority")
+    assert morpholens.load(tmp_path).inflect(["LKW", "AUTO"], "PL") == ["LKWs", "AUTOS"]
 
 
 def test_double_s_in_capitals_finds_the_stored_word_with_sharp_s(german):

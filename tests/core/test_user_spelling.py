@@ -91,6 +91,15 @@ def test_where_the_lemmas_show_nothing_a_model_answers_as_its_training_data_was_
     assert saved == {"is_decomposed": {"letters": True}, "goes_first": {}, "exceptions": {}}
 
 
+def test_marks_that_meet_at_the_end_of_a_stem_are_answered_and_scored_in_nfc(tmp_path):
+    rows = pd.DataFrame([(f"ح{SHADDA}د", "ACC", f"ح{SHADDA}د{FATHA}")], columns=ROW)
+    morpholens.train({"train": rows, "validation": rows}, tmp_path, architecture="analogy")
+    model = morpholens.load(tmp_path)
+    ((best,),) = model.n_best([f"جد{SHADDA}"], "ACC", 1)
+    assert best.form == f"جد{FATHA}{SHADDA}"
+    assert model.score([f"جد{SHADDA}"], "ACC", [best.form]) == [best.log_probability]
+
+
 def test_arabic_forms_equal_the_gold_file_as_often_as_evaluate_says(shared, tmp_path):
     folder = shared / "data/sigmorphon/2022InflectionST/part1/development_languages"
     splits = {"train": folder / "ara_small.train", "validation": folder / "ara.dev", "test": folder / "ara.gold"}
