@@ -39,11 +39,12 @@ FILLER = regex.compile("[\u00ad\u034f\u061c\u0640\u200b-\u200f\u202a-\u202e\u206
 STRESS = r"(?<=(?![гксзГКСЗ])[\p{Cyrillic}\p{Greek}]\p{M}*)[\u0300\u0301\u030f\u0311\u0342]"
 VOWEL_POINT = r"[\u064b-\u0652\u0670\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0730-\u074a]"
 LATIN_ACCENT = rf"(?<=(?i:[{LATIN_AND_IPA_VOWELS}])\p{{M}}*)[\u0300\u0301]"  # It may mark stress, length or tone.
+STRESS_MARK = regex.compile(STRESS)
 MOVING_MARK = regex.compile(f"{STRESS}|{VOWEL_POINT}")  # Where it stands in a lemma, it need not stand in a form.
 OPTIONAL_MARK = regex.compile(f"{STRESS}|{VOWEL_POINT}|[ˈˌ]")
 MARK_OR_ACCENT = regex.compile(f"{OPTIONAL_MARK.pattern}|{LATIN_ACCENT}")
 STRAY_DOT = "i\u0307"  # What `str.lower` makes of İ.
-NEARLY_ALL = 0.9
+NEARLY_ALL, HARDLY_ANY = 0.9, 0.02
 
 
 def _plain_character(character: str) -> str:
@@ -155,7 +156,7 @@ class StoredWords:
         self._has_marks = has_marks
 
     def spelling_of(self, word: str) -> str:
-        """The one stored word that `word` can be; or `word`, if it is stored itself, or could be none or several."""
+        """The one stored word that `word` can be. If it is stored itself, or could be none or several, it stays."""
         if word in self.lemmas:
             return word
         key = self._key(word)
@@ -163,9 +164,14 @@ class StoredWords:
         fitting = [twin for twin in twins if plain_spelling(twin) == plain_spelling(word)]
         if not fitting and plain_spelling(word) == key:  # Without marks, it fits any.
             fitting = twins
-        elif not fitting and not self._is_mostly_marked:
+        elif not fitting and self._marked_share < 0.5:
             fitting = [twin for twin in twins if plain_spelling(twin) == key]
-        return fitting[0] if len(fitting) == 1 else word
+        if len(fitting) == 1:
+            return fitting[0]
+        unstressed = without(STRESS_MARK, word)
+        if unstressed != word and self.lemmas and self._marked_share < HARDLY_ANY:
+            return unstressed  # A few stray marks in training have taught the model nothing.
+        return word
 
     def with_sharp_s(self, word: str) -> str:
         """For a word that was typed in capitals, where SS stands for ß too."""
@@ -181,8 +187,8 @@ class StoredWords:
         return MARK_OR_ACCENT if stressed > NEARLY_ALL * len(self.lemmas) else OPTIONAL_MARK
 
     @cached_property
-    def _is_mostly_marked(self) -> bool:
-        return 2 * sum(bool(self._marks.search(decomposed(lemma))) for lemma in self.lemmas) > len(self.lemmas)
+    def _marked_share(self) -> float:
+        return sum(bool(self._marks.search(decomposed(lemma))) for lemma in self.lemmas) / max(1, len(self.lemmas))
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:

@@ -63,7 +63,7 @@ class UserSpelling:
     @cached_property
     def _words(self) -> dict[str, str]:
         """Of a word that one file writes in several ways, the first."""
-        words = {}
+        words: dict[str, str] = {}
         for source in self.sources:
             texts = (trimmed(text) for text in reversed(source.split(SEPARATOR)) if not text.isascii())
             words.update((composed(text), text) for text in texts)

@@ -82,7 +82,8 @@ class Description:
     def from_config(cls, config: Mapping[str, Any], language: Language) -> "Description":
         """`language` is the one whose code the config holds."""
         saved = {field.name: config[field.name] for field in fields(cls) if field.name in config}
-        return cls(**saved | {"language": language})
+        saved["language"] = language
+        return cls(**saved)
 
     def to_config(self) -> dict[str, Any]:
         return asdict(self) | {"language": self.language.code}

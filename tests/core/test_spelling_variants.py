@@ -112,6 +112,12 @@ def test_distinctions_that_matter_are_kept(stored, word):
     assert StoredWords(stored.split(), has_marks=alphabet.has_marks).spelling_of(alphabet.read(word)) == word
 
 
+def test_one_stray_stress_mark_in_training_does_not_make_stress_matter():
+    lemmas = ["до" + "м" * length for length in range(1, 100)]
+    stored = StoredWords([*lemmas, f"нога{ACUTE}"], has_marks=True)
+    assert stored.spelling_of(f"рука{ACUTE}") == "рука"
+
+
 def test_the_users_own_symbols_are_never_respelt(tmp_path):
     rows = pd.DataFrame([("t ' a", "PL", "t ' a s")], columns=ROW)
     morpholens.train({"train": rows, "validation": rows}, tmp_path, architecture="analogy", segments="spaces")
