@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from morpholens.core.errors import InputError
+from morpholens.core.marks import NO_FORM
 
 OTHER_VARIANTS, JOINT = "other_variants", " | "
 
@@ -14,12 +15,21 @@ def with_variants_apart(rows: pd.DataFrame, separator: str, source: str) -> pd.D
     """`form` keeps the first of each field's variants, and the column OTHER_VARIANTS gets the rest."""
     if not separator:
         raise InputError("--variants needs a separator, as in --variants /")
-    forms = [list(dict.fromkeys(filter(None, map(str.strip, form.split(separator))))) for form in rows["form"].tolist()]
-    if [] in forms:
-        raise InputError(f"{source}, line {rows.index[forms.index([])]}: the form holds only the separator")
-    if OTHER_VARIANTS in rows and all(len(own) == 1 for own in forms):
+    fields = [_variants(field, separator) for field in rows["form"].tolist()]
+    if [] in fields:
+        raise InputError(f"{source}, line {rows.index[fields.index([])]}: the form holds only the separator")
+    if OTHER_VARIANTS in rows and all(len(variants) == 1 for variants in fields):
         return rows
-    return rows.assign(form=[own[0] for own in forms], **{OTHER_VARIANTS: [JOINT.join(own[1:]) for own in forms]})
+    others = [JOINT.join(variants[1:]) for variants in fields]
+    return rows.assign(form=[variants[0] for variants in fields], **{OTHER_VARIANTS: others})
+
+
+def _variants(field: str, separator: str) -> list[str]:
+    """Each once. A mark for "no form" beside a form, as in `dreamt/?`, is no variant."""
+    parts = list(dict.fromkeys(filter(None, map(str.strip, field.split(separator)))))
+    if len(parts) < 2:
+        return parts
+    return [part for part in parts if not NO_FORM.fullmatch(part)] or parts
 
 
 def one_row_per_variant(rows: pd.DataFrame) -> pd.DataFrame:
@@ -44,7 +54,8 @@ def is_attested(rows: pd.DataFrame, column: str, known: pd.DataFrame | None = No
         return zip(*(table[name].tolist() for name in (*names, answer)), strict=True)
 
     attested = (rows[column] == rows["form"]).to_numpy(copy=True)
-    wrong, right = rows[~attested], set[tuple[str, ...]]()
+    wrong = rows[~attested]
+    right: set[tuple[str, ...]] = set()
     for table in (rows, known):
         if table is not None and set(names) <= set(table):
             right.update(answers(one_row_per_variant(table[table["lemma"].isin(wrong["lemma"].unique())]), "form"))

@@ -2,29 +2,30 @@
 
 import hashlib
 import logging
-import re
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 import pandas as pd
 
+from morpholens.core.cells import distinct_cells
 from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
-from morpholens.core.features import standard_cells
+from morpholens.core.features import standard_cells, tags_of_cells
 from morpholens.core.language import Language
+from morpholens.core.marks import lacks_form
 from morpholens.core.models.description import Description
 from morpholens.core.rows import ROW
 from morpholens.core.symbols import Segmenter
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.core.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
-from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin
-from morpholens.dataset_scripts.grids import grid_of_table
-from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions, checked_rows
+from morpholens.dataset_scripts.provenance import Provenance
+from morpholens.dataset_scripts.reading import REMEMBERED, ReadOptions, SavedOptions, checked_rows
+from morpholens.dataset_scripts.sources import Origin, Source, open_source
 from morpholens.dataset_scripts.splitting import (
     SPLIT_NAMES,
     fold_numbers,
@@ -33,14 +34,16 @@ from morpholens.dataset_scripts.splitting import (
     split_named,
     split_rows,
 )
-from morpholens.dataset_scripts.tables import read_rows, rows_of_grid
 from morpholens.languages import get_language, language_named
+
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict
 
 logger = logging.getLogger(__name__)
 
 PART_OPTIONS = ("sample", "folds", "fold", "part_of")
-Origin = Literal["built-in", "hub", "folder", "file", "memory"]
-Data = Any  # A name, Hub id or path; a DataFrame or Dataset; a mapping of splits to these; or a Corpus.
+# A built-in name, a Hub id or a path; a table in memory; a mapping of splits to tables or paths; or a Corpus.
+Data: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "Dataset", Mapping[str, Any], "Corpus"]  # noqa: UP007
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,18 @@ class Corpus:
     options: dict[str, Any] = field(default_factory=dict)
     spelling: UserSpelling = field(default_factory=UserSpelling)
     files: tuple[Path, ...] = ()  # What was read, so that no output replaces it.
+    has_form: dict[str, np.ndarray] = field(default_factory=dict)  # For every row of each split that was read.
+
+    @property
+    def rows_without_form(self) -> int:
+        """How many rows of the source were marked as having no form, and so are in no split."""
+        return sum(int((~flags).sum()) for flags in self.has_form.values())
+
+    @property
+    def default_split(self) -> str:
+        """The test split, unless the data is one other split alone."""
+        filled = [name for name, rows in self.splits.items() if len(rows)]
+        return filled[0] if len(filled) == 1 and self.origin == "memory" else "test"
 
     @cached_property
     def checksum(self) -> str:
@@ -71,12 +86,11 @@ class Corpus:
     @property
     def fingerprint(self) -> dict[str, Any]:
         """All that a result on this data depends on."""
-        segments = {"name": self.segmenter.name} | self.segmenter.notation
         return {
             "checksum": self.checksum,
             "language": self.language.code,
             "options": self.options,
-            "segments": segments,
+            "segments": self.segmenter.fingerprint,
         }
 
     @property
@@ -115,7 +129,8 @@ class Corpus:
 
     def folds(self, count: int) -> list["Corpus"]:
         """For cross-validation over all rows: each has one fold as its test rows, and no validation rows."""
-        rows, options = self.split("all"), self.options
+        rows = self.split("all")
+        options = self.options
         numbers = fold_numbers(rows, count, options.get("split_by", "lemma"), options.get("split_seed", 0), self.name)
         return [
             replace(
@@ -145,45 +160,88 @@ class Corpus:
             recipe=recipe,
         )
 
-    def to_datasets(self) -> Any:
-        """A `datasets.DatasetDict`. Its config name is the language, so that `filter` and `map` keep it."""
+    def to_datasets(self) -> "DatasetDict":
+        """In the user's spelling. It, and whatever `filter`, `map` or `select` make of it, remember this data set."""
         import datasets
 
-        def convert(rows: pd.DataFrame) -> Any:
-            features = datasets.Features(dict.fromkeys(rows.columns, datasets.Value("string")))
-            info = datasets.DatasetInfo(dataset_name=self.name, config_name=self.language.code, features=features)
-            return datasets.Dataset.from_pandas(rows, info=info, preserve_index=False)
-
-        return datasets.DatasetDict({name: convert(rows) for name, rows in self.splits.items()})
+        rows = pd.concat(self.splits.values())
+        provenance = Provenance(
+            name=self.name,
+            origin=self.origin,
+            checksum=self.checksum,
+            language=self.language.code,
+            options={name: value for name, value in self.options.items() if name in REMEMBERED},
+            segmenter=self.segmenter.name,
+            notation=self.segmenter.notation,
+            tags=sorted(tags_of_cells(rows["features"].unique())),
+            has_marks=bool(lacks_form(rows["lemma"], rows["form"], words_are_words=True).any()),
+        )
+        words = ("lemma", "form", "prediction", OTHER_VARIANTS)
+        written = {split: self.spelling.restore_rows(rows, words) for split, rows in self.splits.items()}
+        return datasets.DatasetDict({split: provenance.dataset(rows, split) for split, rows in written.items()})
 
 
 def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOptions | None = None) -> Corpus:
     """Read `data`, give each cell one spelling, check it, and make the splits that it lacks."""
     if isinstance(data, Corpus):
         return data
-    reading, saved = reading or ReadOptions(), saved or SavedOptions()
+    reading = reading or ReadOptions()
+    saved = saved or SavedOptions()
     named = language_named(reading.language)
-    corpus = _open(data, reading) if isinstance(data, str | Path) else _from_memory(data, reading)
-    language = get_language(named.code or corpus.language.code or saved.language.code)
-    spellings = (text for rows in corpus.splits.values() for text in rows["features"].unique())
-    cells = standard_cells(spellings, language, saved.tags)
-    names = list(dict.fromkeys(name for rows in corpus.splits.values() for name in rows))
-    if len(corpus.splits) == len(SPLIT_NAMES) and corpus.name != saved.name:
+    source = open_source(data, reading, saved.known_tags)
+    languages = (named, get_language(source.language), saved.language)
+    language = next((language for language in languages if language.code), named)
+    cells = _cells(source, language, saved)
+
+    if source.provenance:
+        saved = saved.with_provenance(source.provenance, reading)
+    elif len(source.splits) == len(SPLIT_NAMES) and source.name != saved.name:
         saved = saved.without_split()  # Other data keeps the splits that it comes with.
+    names = list(dict.fromkeys(name for rows in source.splits.values() for name in rows))
     options = saved.options_for(names, reading)
-    segmenter = saved.segmenter_for(
-        [word for rows in corpus.splits.values() for word in rows["form"].tolist()], reading
-    )
+    words = [word for rows in source.splits.values() for word in rows["form"].tolist()]
+    segmenter = saved.segmenter_for(words, reading).with_case_of(words, language.code)
     splits = {}
-    for split, rows in corpus.splits.items():
+    for split, rows in source.splits.items():
         rows = rows.assign(features=rows["features"].map(cells)).reindex(columns=names).fillna("").astype("str")
-        source = corpus.name if len(corpus.splits) == 1 else f"{corpus.name}, {split}"
-        splits[split] = checked_rows(rows, source, segmenter, options)
-    splits = _complete(splits, corpus.name, options.get("split_by"), options.get("split_seed"))
-    corpus = replace(corpus, language=language, splits=splits, segmenter=segmenter, options=options)
-    if part := {name: options.pop(name) for name in PART_OPTIONS if name in options}:
-        return _same_part(corpus, part)
-    return corpus
+        place = source.name if len(source.splits) == 1 else f"{source.name}, {split}"
+        splits[split] = checked_rows(rows, place, segmenter, options)
+
+    part = {name: options.pop(name) for name in PART_OPTIONS if name in options}
+    corpus = Corpus(
+        name=source.name,
+        origin=source.origin,
+        language=language,
+        splits=_all_splits(splits, source, options),
+        segmenter=segmenter,
+        options=options,
+        spelling=source.spelling,
+        files=source.files,
+        has_form=source.has_form,
+    )
+    if source.provenance:
+        corpus = _public_if_unchanged(corpus, source.provenance)
+    return _same_part(corpus, part) if part else corpus
+
+
+def _cells(source: Source, language: Language, saved: SavedOptions) -> dict[str, str]:
+    """Each spelling of features in the data, with its cell."""
+    tables = list(source.splits.values())
+    if source.is_verbatim:
+        spellings = {text for rows in tables for text in rows["features"].unique()}
+        is_standard = source.origin != "built-in" and source.language == language.code and not saved.known_tags
+        return standard_cells(spellings, language, tags_of_cells(spellings) if is_standard else saved.tags)
+    if saved.known_tags:
+        return distinct_cells(tables, language, saved.tags)
+    if source.provenance and source.provenance.language == language.code:
+        return distinct_cells(tables, language, source.provenance.tags)
+    return distinct_cells(tables, language)
+
+
+def _public_if_unchanged(corpus: Corpus, provenance: Provenance) -> Corpus:
+    if provenance.origin not in ("built-in", "hub") or corpus.checksum != provenance.checksum:
+        return corpus
+    return replace(corpus, origin="built-in" if provenance.origin == "built-in" else "hub")
 
 
 def _same_part(corpus: Corpus, part: Mapping[str, Any]) -> Corpus:
@@ -193,79 +251,24 @@ def _same_part(corpus: Corpus, part: Mapping[str, Any]) -> Corpus:
     return corpus.sample(part["sample"]) if "sample" in part else corpus.folds(part["folds"])[part["fold"] - 1]
 
 
-def _open(data: str | Path, reading: ReadOptions) -> Corpus:
-    name, path = str(data), Path(data).expanduser()
-    read = partial(read_rows, columns=reading.columns, encoding=reading.encoding, cells=reading.cell_columns)
-    # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
-    if isinstance(data, str) and family_of(name) and not path.is_file():
-        splits, language = load_builtin(name)
-        return Corpus(name, "built-in", get_language(language), splits)
-    if path.is_dir():
-        splits = {split: pd.concat(map(read, files)) for split, files in _split_files(path).items()}
-        return Corpus(path.resolve().name, "folder", get_language(hub.card_language(path / "README.md")), splits)
-    if path.exists():
-        return Corpus(path.name, "file", get_language(None), {"train": read(path)}, files=(path,))
-    if not hub.may_be_id(data):
-        raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
-    loaded, language = hub.load_dataset(name)
-    found = _open(loaded, reading) if isinstance(loaded, Path) else _from_memory(loaded, reading, name)
-    return Corpus(name, "hub", get_language(language), found.splits)
-
-
-def _split_files(folder: Path) -> dict[str, list[Path]]:
-    found: dict[str, list[Path]] = {}
-    for file in sorted([*folder.glob("*"), *folder.glob("data/*")]):
-        words = re.split(r"[^a-z]+", file.name.lower())
-        splits = set(filter(None, map(split_named, words)))
-        if file.is_file() and len(splits) == 1 and file.name[0] not in ".~" and "covered" not in words:
-            found.setdefault(splits.pop(), []).append(file)
-    tables = list(folder.glob("*.[ct]sv"))
-    if not found and len(tables) == 1:
-        return {"train": tables}
-    if not found:
-        raise InputError(f"{folder}: no file has train, validation (or dev) or test in its name")
-    for split, files in found.items():
-        if len(files) > 1 and not all(re.search(r"\d+-of-\d+", file.name) for file in files):
-            raise InputError(f"{folder}: both {files[0].name} and {files[1].name} could be the {split} split")
-    return found
-
-
-def _from_memory(data: Any, reading: ReadOptions, name: str = "table") -> Corpus:
-    parts = dict(data) if isinstance(data, Mapping) else {"train": data}
-    splits = {}
-    for key, part in parts.items():
-        split = split_named(str(key))
-        if split is None or split in splits:
-            raise InputError(f"{name}: the split {key!r} is not one of {', '.join(SPLIT_NAMES)}, each once")
-        if isinstance(part, list) and part and all(isinstance(file, Path) for file in part):
-            splits[split] = pd.concat(
-                read_rows(file, columns=reading.columns, encoding=reading.encoding, cells=reading.cell_columns)
-                for file in part
-            )
-        elif len(part):
-            splits[split] = rows_of_grid(
-                grid_of_table(part, f"{name}, {key}"),
-                required=("lemma", "form"),
-                columns=reading.columns,
-                cells=reading.cell_columns,
-            )
-    if not splits:
-        raise InputError(f"{name}: holds no rows")
-    info = getattr(next(iter(parts.values())), "info", None)
-    language = getattr(info, "config_name", None)
-    language = language if re.fullmatch("[a-z]{2,3}", language or "") else None
-    return Corpus(getattr(info, "dataset_name", None) or name, "memory", get_language(language), splits)
+def _all_splits(splits: dict[str, pd.DataFrame], source: Source, options: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+    by, seed = options.get("split_by"), options.get("split_seed")
+    before = source.provenance.options if source.provenance else {}
+    is_other_split = (by, seed) != (before.get("split_by"), before.get("split_seed"))
+    if is_other_split and (source.is_split or len(splits) == len(SPLIT_NAMES)):
+        logger.info("%s is split anew, so its figures are not comparable with those on its own splits.", source.name)
+        splits = _complete({"train": pd.concat(splits.values(), ignore_index=True)}, source.name, by, seed)
+    elif not source.is_split:
+        splits = _complete(splits, source.name, by, seed)
+    empty = next(iter(splits.values())).iloc[:0]
+    return {split: splits.get(split, empty) for split in SPLIT_NAMES}
 
 
 def _complete(splits: dict[str, pd.DataFrame], name: str, by: str | None, seed: int | None) -> dict[str, pd.DataFrame]:
-    """Make the splits that are missing. Asked for another split of data that has all three, make them anew."""
-    if (by or seed is not None) and len(splits) == len(SPLIT_NAMES):
-        logger.info("%s is split anew, so its figures are not comparable with those on its own splits.", name)
-        splits = {"train": pd.concat(splits.values(), ignore_index=True)}
+    """With the validation rows, and for a single table the test rows, taken from the training rows."""
     if by and list(splits) == ["train"] and (named := named_splits(splits["train"], by, name)):
         splits, by = named, None
-    if "train" in splits and "validation" not in splits:
-        held_out = ["validation"] if "test" in splits else ["test", "validation"]
-        splits = splits | split_rows(splits["train"], held_out, by or "lemma", seed or 0, name)
-    empty = next(iter(splits.values())).iloc[:0]
-    return {split: splits.get(split, empty) for split in SPLIT_NAMES}
+    if "train" not in splits or "validation" in splits:
+        return splits
+    held_out = ["validation"] if "test" in splits else ["test", "validation"]
+    return splits | split_rows(splits["train"], held_out, by or "lemma", seed or 0, name)

@@ -1,109 +1,146 @@
-"""Reads a file of any supported format as a grid of text cells, without asking what they mean."""
+"""Reads a file of any supported format, or a table in memory, as a grid of text cells, whatever they mean."""
 
-import csv
-import datetime
-import io
 import json
-import re
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
-import webencodings
 
 from morpholens.core.errors import InputError
-from morpholens.core.text import clean
-from morpholens.dataset_scripts.columns import MAX_TITLE_ROWS, is_header, role_of
-from morpholens.dataset_scripts.paradigms import names_a_cell
+from morpholens.core.text import composed, trimmed
+from morpholens.core.user_spelling import UserSpelling
+from morpholens.dataset_scripts.sheets import WORKBOOKS, Place, read_sheet, sheet_rows  # noqa: F401
+from morpholens.dataset_scripts.text_files import (  # noqa: F401
+    check_file,
+    delimited_rows,
+    quotes_all_text,
+    read_text,
+    separator_of,
+    split_lines,
+    with_missing_marked,
+)
 
-MAX_BYTES = 1 << 30
-SAMPLE_LINES = 200
-WORKBOOKS = (".xlsx", ".xlsm")
-STRUCTURED = (".parquet", *WORKBOOKS, ".jsonl", ".ndjson", ".json")
-QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Dataset"
+JSON = (".jsonl", ".ndjson", ".json")
+STRUCTURED = (".parquet", *WORKBOOKS, *JSON)
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that are not blank, and the line on which each stands. `named` says that the first is a header."""
+    """The rows that are not blank, in NFC, and the line on which each stands."""
 
     source: str
     rows: list[Sequence[str]]
     lines: list[int]
-    named: bool = False
+    named: bool = False  # The first row is a header.
+    words_are_words: bool = False  # The source has a missing value of its own, so the text NA is not one.
+    as_written: dict[int, Sequence[str]] = field(default_factory=dict)  # By line, the rows that were not in NFC.
+    damaged: dict[Place, str] = field(default_factory=dict)
+
+    @cached_property
+    def spelling(self) -> UserSpelling:
+        """That of all its cells."""
+        return self.spelling_of(range(max(map(len, self.rows))))
+
+    def spelling_of(self, columns: Iterable[int]) -> UserSpelling:
+        rows = self.rows
+        if self.as_written:
+            rows = [self.as_written.get(line, row) for line, row in zip(self.lines, rows, strict=True)]
+        return UserSpelling.of(row[column] for column in columns for row in rows if column < len(row))
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> str:
-    _check_file(path)
-    try:
-        text = webencodings.decode(path.read_bytes(), encoding, errors="strict")[0]
-    except LookupError:
-        raise InputError(f"--encoding {encoding!r} is unknown; try utf-8, cp1252, cp1251 or utf-16") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(
-            f"{path}, line {line}: not {encoding} text; name its encoding, as in --encoding cp1252"
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path}: not {encoding} text; if it is UTF-16, pass --encoding utf-16")
-    return text
-
-
-def split_lines(text: str) -> list[str]:
-    """Split at line endings only: `str.splitlines` also splits at characters that can be data."""
-    return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
-
-
-def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
-    _check_file(path)
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
-        return _read_parquet(path)
-    if suffix in WORKBOOKS:
-        return _read_workbook(path)
-    if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
-        raise InputError(f"{path}: {suffix} files are not read; save it as TSV, CSV or xlsx")
-    text = read_text(path, encoding)
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return _read_json_lines(path, text)
-    return _grid(str(path), delimited_rows(path, text))
-
-
-def open_grid(table: str | Path | pd.DataFrame, encoding: str = "utf-8", name: str = "table") -> Grid:
+def open_grid(table: TableSource, encoding: str = "utf-8", name: str = "table") -> Grid:
     """A file, or a table in memory, which messages call `name`."""
-    if isinstance(table, str | Path):
+    if isinstance(table, str | os.PathLike):
         return read_grid(Path(table).expanduser(), encoding)
     return grid_of_table(table, name)
 
 
-def grid_of_table(table: Any, source: str) -> Grid:
+def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
+    check_file(path)
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        return _read_parquet(path)
+    if suffix in WORKBOOKS:
+        sheet = read_sheet(path)
+        texts = (list(map(_as_text, row)) for row in sheet.rows)
+        return replace(_grid(str(path), enumerate(texts, 1)), damaged=sheet.damaged)
+    if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
+        raise InputError(f"{path}: {suffix} files are not read; save it as TSV, CSV or xlsx")
+    text = read_text(path, encoding)
+    if suffix in JSON:
+        return _read_json(path, text)
+    marked = with_missing_marked(path, text)
+    grid = replace(_grid(str(path), delimited_rows(path, marked or text)), words_are_words=marked is not None)
+    if {len(row) for row in grid.rows[1:]} == {len(grid.rows[0]) + 1} and quotes_all_text(text):
+        grid.rows[0] = ("", *grid.rows[0])  # R's write.table gives the row names no heading.
+    return grid
+
+
+def grid_of_table(table: "pd.DataFrame | Dataset", source: str) -> Grid:
     """A DataFrame or Dataset, to be checked as a file is."""
-    content = table.to_dict("list") if isinstance(table, pd.DataFrame) else table.to_dict()
-    return grid_of_columns(source, {str(name): values for name, values in content.items()})
+    if isinstance(table, pd.DataFrame):
+        in_index = [name for name in table.index.names if name is not None and name not in table.columns]
+        frame = table.reset_index(level=in_index) if in_index else table
+        return _grid_of_columns(source, [(_heading(name), column.tolist()) for name, column in frame.items()])
+    if not hasattr(table, "features") or not hasattr(table, "to_dict"):
+        raise InputError(f"{source}: a {type(table).__name__} is not a path, a DataFrame or a Dataset")
+    return _grid_of_columns(source, _with_label_names(table.to_dict(), table.features))
 
 
-def grid_of_columns(source: str, columns: dict[str, list[Any]]) -> Grid:
-    """A grid of a table in memory. Its rows count from 1."""
-    rows = zip(*(map(_as_text, values) for values in columns.values()), strict=True)
-    return _grid(source, [(0, list(columns)), *enumerate(rows, 1)], named=True)
+def _heading(name: object) -> str:
+    """A pivot table's heading ("GEN", "SG") is GEN.SG."""
+    return ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
 
 
-def _check_file(path: Path) -> None:
-    if not path.exists() or path.is_dir():
-        raise InputError(f"{path}: no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
+def _with_label_names(columns: Mapping[str, list[Any]], features: Mapping[str, Any]) -> list[tuple[str, list[Any]]]:
+    named = []
+    for name, values in columns.items():
+        if "ClassLabel" in repr(features.get(name)):
+            values = [_label_names(value, features[name]) for value in values]
+        named.append((name, values))
+    return named
 
 
-def _grid(source: str, numbered: Iterable[tuple[int, Sequence[str]]], named: bool = False) -> Grid:
-    grid = Grid(source, [], [], named)
+def _label_names(value: Any, feature: Any) -> Any:
+    """`value` with the name of each `ClassLabel` in it, at any depth. A negative label is a missing one."""
+    if isinstance(value, list):
+        return [_label_names(item, feature.feature) for item in value]
+    if isinstance(value, dict):
+        return {key: _label_names(item, feature[key]) for key, item in value.items()}
+    if isinstance(value, int) and hasattr(feature, "int2str"):
+        return feature.int2str(value) if value >= 0 else None
+    return value
+
+
+def _grid_of_columns(source: str, columns: list[tuple[str, list[Any]]]) -> Grid:
+    """Its rows count from 1."""
+    rows = zip(*(map(_as_text, values) for _, values in columns), strict=True)
+    return _named_grid(source, [name for name, _ in columns], enumerate(rows, 1))
+
+
+def _named_grid(source: str, names: list[str], numbered: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    return replace(_grid(source, [(0, names), *numbered]), named=True, words_are_words=True)
+
+
+def _grid(source: str, numbered: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    grid = Grid(source, [], [])
     for line, cells in numbered:
-        if any(row := tuple(map(clean, cells))):
+        written = tuple(map(trimmed, cells))
+        if any(written):
+            row = tuple(map(composed, written))
             grid.rows.append(row)
             grid.lines.append(line)
+            if row != written:
+                grid.as_written[line] = written
     if not grid.rows:
         raise InputError(f"{source}: holds no rows")
     return grid
@@ -113,117 +150,54 @@ def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
-        return ";".join(f"{key}={item}" for key, item in value.items() if item is not None)
-    if isinstance(value, list):
+        return ";".join(f"{key}={_as_text(item)}" for key, item in value.items() if _as_text(item))
+    if isinstance(value, set | frozenset):
+        return ";".join(sorted(map(_as_text, value)))
+    if isinstance(value, list | tuple | np.ndarray):
         return ";".join(map(_as_text, value))
-    return "" if value is None or value != value else str(value)
+    return "" if pd.isna(value) else str(value)
 
 
-def delimited_rows(path: Path, text: str) -> Iterator[tuple[int, Sequence[str]]]:
-    lines = split_lines(text)
-    separator = separator_of(path, lines)
-    if separator == "\t":
-        rows = (line.split("\t") for line in lines)
-        yield from enumerate(map(_unquote, rows) if '"' in text and _uses_quoting(lines) else rows, 1)
-        return
-    ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
-    start = 1
+def _read_json(path: Path, text: str) -> Grid:
+    """One array of objects, which count from 1, or an object on each line."""
+    records = dict(enumerate(_json_array(path, text), 1)) if text.lstrip().startswith("[") else _json_lines(path, text)
+    names = list(dict.fromkeys(name for record in records.values() for name in record))
+    rows = ((line, [_as_text(record.get(name)) for name in names]) for line, record in records.items())
+    return _named_grid(str(path), names, rows)
+
+
+def _json_array(path: Path, text: str) -> list[dict[str, Any]]:
     try:
-        for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f'{path}, line {start}: broken quoting ({error}); write a quote as ""') from None
+        records = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(f"{path}: item {number} of the array is not an object")
+    return records
 
 
-def separator_of(path: Path, lines: list[str]) -> str:
-    """The separator that reveals a header, or else the only one that every line holds equally often."""
-    sample = [line for line in lines[:SAMPLE_LINES] if line.strip()]
-    parsed = {mark: [next(csv.reader([line[:9999]], delimiter=mark)) for line in sample] for mark in "\t,;|"}
-    for mark, rows in parsed.items():
-        if any(len(row) > 1 and is_header(row) for row in rows):
-            return mark
-    if any("\t" in line for line in sample) or (sample and is_header(sample[:1])):
-        return "\t"
-    widths = {mark: {len(row) for row in rows} for mark, rows in parsed.items()}
-    even = [mark for mark, found in widths.items() if len(found) == 1 and found != {1}]
-    if len(even) > 1:
-        raise InputError(f"{path}: both {even[0]!r} and {even[1]!r} could separate the columns; add a header")
-    return even[0] if even else "," if path.suffix.lower() == ".csv" else "\t"
-
-
-def _uses_quoting(lines: list[str]) -> bool:
-    """Whether quotes in a tab-separated file wrap cells, as Excel's and R's do, rather than being text."""
-    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-    if not all(QUOTED.fullmatch(cell) for cell in cells):
-        return False
-    every_line = all(line.startswith('"') for line in lines if line.strip())
-    return every_line or all(re.search('[",;]', cell[1:-1]) for cell in cells)
-
-
-def _unquote(cells: list[str]) -> list[str]:
-    return [cell[1:-1].replace('""', '"') if cell.startswith('"') else cell for cell in cells]
-
-
-def _read_json_lines(path: Path, text: str) -> Grid:
+def _json_lines(path: Path, text: str) -> dict[int, dict[str, Any]]:
     records = {}
     for line, content in enumerate(split_lines(text), 1):
         if content.strip():
             try:
                 records[line] = {**json.loads(content)}
             except (ValueError, TypeError):
-                raise InputError(f"{path}, line {line}: JSON Lines needs one object on each line") from None
-    names = list(dict.fromkeys(name for record in records.values() for name in record))
-    rows = ((line, [_as_text(record.get(name)) for name in names]) for line, record in records.items())
-    return _grid(str(path), [(0, names), *rows], named=True)
+                raise InputError(f"{path}, line {line}: needs one object on each line, or one array of them") from None
+    return records
 
 
 def _read_parquet(path: Path) -> Grid:
     import pyarrow.parquet
 
     try:
-        return grid_of_columns(str(path), pyarrow.parquet.ParquetFile(path).read().to_pydict())
+        table = pyarrow.parquet.ParquetFile(path).read()
     except pyarrow.ArrowException:
         raise InputError(f"{path}: not a Parquet file, or a damaged one") from None
+    features = {}
+    if b"ClassLabel" in (table.schema.metadata or {}).get(b"huggingface", b""):
+        from datasets import Features  # Slow to import.
 
-
-def sheet_rows(path: Path) -> tuple[str, list[tuple[Any, ...]]]:
-    """The title and the values of the one sheet that holds a table."""
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise InputError(f"{path}: not an xlsx workbook, or a damaged one") from None
-    sheets = {}
-    for sheet in book:
-        sheet.reset_dimensions()  # Some programs record too small a size, which would hide rows.
-        if any(map(any, rows := list(sheet.values))):
-            sheets[sheet.title] = rows
-    tables = {name: rows for name, rows in sheets.items() if any(is_header(map(_as_text, row)) for row in rows)}
-    tables = tables or sheets
-    if len(tables) > 1:
-        raise InputError(f"{path}: the sheets {', '.join(tables)} all hold rows; save one sheet per file")
-    return next(iter(tables.items()), ("", []))
-
-
-def _read_workbook(path: Path) -> Grid:
-    _, rows = sheet_rows(path)
-    _refuse_converted_words(path, rows)
-    width = max(map(len, rows), default=0)
-    return _grid(str(path), enumerate(([*map(_as_text, row), *[""] * (width - len(row))] for row in rows), 1))
-
-
-def _refuse_converted_words(path: Path, rows: list[tuple[Any, ...]]) -> None:
-    """Spreadsheets turn words such as `wahr` and `Mai 1` into values, and the spelling is then lost."""
-    words = [0, 1, 2]
-    for line, row in enumerate(rows, 1):
-        texts = list(map(_as_text, row))
-        if line <= MAX_TITLE_ROWS and is_header(texts):
-            is_wide = "form" not in map(role_of, texts) and "prediction" not in map(role_of, texts)
-            words = [i for i, name in enumerate(texts) if role_of(name) or (is_wide and names_a_cell(name))]
-        elif sum(map(bool, texts)) > 1 and not any(is_header(map(_as_text, r)) for r in rows[line:MAX_TITLE_ROWS]):
-            for value in (row[i] for i in words if i < len(row)):
-                if isinstance(value, bool | datetime.date):
-                    raise InputError(f"{path}, line {line}: {value} is a date or truth value; retype it as text")
+        features = Features.from_arrow_schema(table.schema)
+    return _grid_of_columns(str(path), _with_label_names(table.to_pydict(), features))

@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
 import pandas as pd
-from rapidfuzz.distance import Indel
 
 from morpholens.core.errors import InputError
-from morpholens.core.features import FIRST, LAST, bare_values, parse_tags
-from morpholens.dataset_scripts.columns import column_named
+from morpholens.core.features import tags_as_written
+from morpholens.core.marks import lacks_form
+from morpholens.core.text import lower
+from morpholens.dataset_scripts.columns import RIDES_ALONG, UNNAMED, column_named, resemblance
+from morpholens.dataset_scripts.feature_columns import may_hold_features
+from morpholens.dataset_scripts.glosses import TRUTH_VALUES, is_grammatical
 
-NO_FORM = re.compile(r"[-–—?*/]+|n/a|#N/A")  # The cell does not exist, or its owner has marked it as open.
-NOT_CELLS = re.compile(
-    r"(gloss|meaning|translation|english|note|comment|remark|source|speaker|lexeme|freq|frequency|count|id|no|nr|date|"
-    r"ipa|transcription|pronunciation|spelling|orthography|audio|example|"
-    r"class|pos|stem|root|split|prediction|column \d+)(e?s)?\.?",
-    re.IGNORECASE,
-)
-GLOSSES = {*FIRST, *LAST, "NOM", "ACC", "GEN", "DAT", "INS", "LOC", "ERG", "ABS", "NEG", "PAST", "PLURAL", "SINGULAR"}
-MIN_LIKENESS = 0.4
+MIN_LIKENESS, SAMPLE_ROWS = 0.4, 1000
 
 
 def cell_named(heading: str) -> str:
@@ -29,43 +25,65 @@ def cell_named(heading: str) -> str:
     return re.sub(r"(?<!\bV)\.|\.(?!PTCP|CVB|MSDR)|_", ";", text)
 
 
-def names_a_cell(heading: str) -> bool:
-    return bool(heading) and bare_values(cell_named(heading).replace(" ", ";")) <= GLOSSES
-
-
 @dataclass(frozen=True)
 class Paradigms:
     """`table` is indexed by line. `cells` are the headings of the columns that hold forms."""
 
     table: pd.DataFrame
     cells: list[str]
+    words_are_words: bool = False
 
-    @classmethod
-    def of(cls, table: pd.DataFrame, source: str, cells: Sequence[str] = ()) -> "Paradigms":
-        """Unless they are given, cells are the columns that have a grammatical name, or words like the lemmas."""
-        others = [name for name in table if name not in ("lemma", "features")]
-        chosen = [column_named(others, name, "--cells", source) for name in cells]
-        chosen = chosen or [name for name in others if _holds_forms(table, name)]
-        named: dict[tuple[str, ...], str] = {}
-        for heading in chosen:
-            if (first := named.setdefault(parse_tags(cell_named(heading)), heading)) != heading:
-                raise InputError(f"{source}: the columns {first!r} and {heading!r} name the same cell")
-        return cls(table, chosen)
+    def all_slots(self) -> pd.DataFrame:
+        """A row for each lemma and cell, with the `column` that it stands in."""
+        shared = self.table.drop(columns=self.cells)
+        parts = []
+        for heading in self.cells:
+            features = cell_named(heading) + ";" + shared.get("features", "")
+            parts.append(shared.assign(features=features, form=self.table[heading], column=heading))
+        return pd.concat(parts).sort_index(kind="stable")
 
     def slots(self) -> pd.DataFrame:
-        """A row for each lemma and cell that is recorded or blank, with the `column` that it stands in."""
-        table, parts = self.table, []
-        for heading in self.cells:
-            features = cell_named(heading) + ";" + table.get("features", "")
-            parts.append(table.drop(columns=self.cells).assign(features=features, form=table[heading], column=heading))
-        rows = pd.concat(parts).sort_index(kind="stable")
-        return rows[~rows["form"].str.fullmatch(NO_FORM.pattern)]
+        """Those that are recorded or blank: a cell that is marked as having no form is neither learnt nor filled."""
+        rows = self.all_slots()
+        return rows[~lacks_form(rows["lemma"], rows["form"], words_are_words=self.words_are_words)]
+
+
+def cell_columns(table: pd.DataFrame, source: str, given: Sequence[str] = ()) -> list[str]:
+    """Unless they are given, cells are the columns that have a grammatical name, or words like the lemmas."""
+    others = [name for name in table if name not in ("lemma", "features")]
+    chosen = [column_named(others, name, "--cells", source) for name in given]
+    chosen = chosen or [name for name in others if _holds_forms(table, name)]
+    headings: dict[tuple[str, ...], str] = {}
+    for heading in chosen:
+        first = headings.setdefault(tags_as_written(cell_named(heading)), heading)
+        if first != heading:
+            raise InputError(f"{source}: the columns {first!r} and {heading!r} name the same cell")
+    return chosen
+
+
+def _recorded(table: pd.DataFrame, heading: str) -> np.ndarray:
+    """Some pairs of a lemma and what the column has for it."""
+    rows = table.loc[table[heading] != "", ["lemma", heading]].head(SAMPLE_ROWS)
+    return rows[~lacks_form(rows["lemma"], rows[heading])].to_numpy()
 
 
 def _holds_forms(table: pd.DataFrame, heading: str) -> bool:
-    if NOT_CELLS.fullmatch(heading):
+    if RIDES_ALONG.fullmatch(heading) or UNNAMED.fullmatch(heading):
         return False
-    pairs = [pair for pair in table[["lemma", heading]].head(1000).values if pair[1] and not NO_FORM.fullmatch(pair[1])]
-    if not pairs or names_a_cell(heading):
+    pairs = _recorded(table, heading)
+    if not len(pairs):
         return True
-    return fmean(Indel.normalized_similarity(*pair, processor=str.lower) for pair in pairs) >= MIN_LIKENESS
+    if may_hold_features(table, heading) or {word.upper() for _, word in pairs} <= TRUTH_VALUES | {"1", "X", "N"}:
+        return False
+    return is_grammatical(heading) or fmean(resemblance(*pair) for pair in pairs) >= MIN_LIKENESS
+
+
+def plainly_holds_forms(table: pd.DataFrame, heading: str) -> bool:
+    """Whether a column beside a plural is another cell, rather than a transcription or a translation."""
+    if RIDES_ALONG.search(heading) or not _holds_forms(table, heading):
+        return False
+    if is_grammatical(heading):
+        return True
+    pairs = [(lower(lemma), lower(word)) for lemma, word in _recorded(table, heading)]
+    is_inflected = [lemma[: max(3, len(lemma) - 2)] in word and lemma not in word.split() for lemma, word in pairs]
+    return bool(pairs) and fmean(is_inflected) >= 0.6

@@ -1,8 +1,10 @@
 """Reads anybody's predictions, and lines them up with the gold rows."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -11,13 +13,20 @@ import pandas as pd
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from morpholens.core.cells import distinct_cells
 from morpholens.core.errors import InputError
-from morpholens.core.features import parse_tags, standard_cells
+from morpholens.core.features import standard_cells, tags_of_cells
+from morpholens.core.language import Language
 from morpholens.core.text import clean
+from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts.columns import NAMES, is_header
-from morpholens.dataset_scripts.grids import STRUCTURED, Grid, read_grid, read_text, split_lines
-from morpholens.dataset_scripts.tables import rows_of_grid
-from morpholens.languages import Language
+from morpholens.dataset_scripts.corpus import Corpus
+from morpholens.dataset_scripts.feature_columns import KnownTags
+from morpholens.dataset_scripts.grids import STRUCTURED, Grid, TableSource, open_grid
+from morpholens.dataset_scripts.layouts import layout_of
+from morpholens.dataset_scripts.splitting import split_named
+from morpholens.dataset_scripts.tables import Table, tables_of
+from morpholens.dataset_scripts.text_files import read_text, split_lines
 
 logger = logging.getLogger(__name__)
 
@@ -25,33 +34,98 @@ SPACED = re.compile(r"(\S|<\w+>)( +(\S|<\w+>))*")
 SPACED_SOURCE = re.compile(r"((?:[A-Z\d][A-Z\d.+]* )+)((?:\S )*\S)")  # King's `N INS PL ш л ю з`.
 
 
-def read_predictions(
-    path: Path, *, columns: str | None = None, encoding: str = "utf-8", spaced: bool = False
-) -> pd.DataFrame:
-    """A `prediction` column, indexed by line, with whichever of lemma, features and form the file has.
+def read_predictions_and_spelling(
+    table: TableSource,
+    *,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    spaced: bool = False,
+    gold: Corpus | None = None,
+    split: str | None = None,
+) -> tuple[pd.DataFrame, UserSpelling]:
+    """A `prediction` column, indexed by line, with whichever of lemma, features, form and seed the table has.
 
-    Spaces between all letters are removed, unless the gold forms are `spaced` too.
+    Spaces between all letters are removed, unless the gold forms are `spaced` too. Rows that have no gold form are
+    left out: by the table's own marks, or by those of `gold`, or of its `split`, if the table answers them too.
     """
-    if path.suffix.lower() not in STRUCTURED:
-        lines = split_lines(read_text(path, encoding))
+    rows, spelling = _read(table, columns, encoding, spaced, gold)
+    if "rank" in rows and "log_probability" in rows:
+        logger.info("The predictions are an n-best list; only rank 1 counts.")
+        rows = rows[rows["rank"] == "1"]
+    if gold and gold.rows_without_form and "form" not in rows:
+        rows = _without_answers_to_no_form(rows, gold, split)
+    return rows, spelling
+
+
+def read_predictions(
+    table: TableSource,
+    *,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    spaced: bool = False,
+    gold: Corpus | None = None,
+    split: str | None = None,
+) -> pd.DataFrame:
+    """The rows of `read_predictions_and_spelling`."""
+    rows, _ = read_predictions_and_spelling(
+        table, columns=columns, encoding=encoding, spaced=spaced, gold=gold, split=split
+    )
+    return rows
+
+
+def _read(
+    table: TableSource, columns: str | None, encoding: str, spaced: bool, gold: Corpus | None
+) -> tuple[pd.DataFrame, UserSpelling]:
+    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() not in STRUCTURED:
+        lines = split_lines(read_text(Path(table).expanduser(), encoding))
         if _is_list_of_forms(lines):
-            return _list_of_forms(lines, spaced)
-    grid = read_grid(path, encoding)
+            return _list_of_forms(lines, spaced), UserSpelling.of(lines)
+    grid = open_grid(table, encoding, name="predictions")
     is_kings = all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows)
     if is_kings and not spaced and " " in grid.rows[0][1]:
-        return _spaced_table(grid)
-    rows = rows_of_grid(grid, required=(), columns=columns)
-    if "prediction" not in rows:
-        if "form" not in rows:
-            raise InputError(f"{path}: no prediction column among {', '.join(rows.columns)}")
-        rows = rows.rename(columns={"form": "prediction"})  # A shared-task submission.
-    for role in {"lemma", "form"} & set(rows):
-        if (rows[role] == "").any():
-            raise InputError(f"{path}, line {(rows[role] == '').idxmax()}: the {role} is empty")
-    if "rank" in rows and "log_probability" in rows:
-        logger.info("%s is an n-best list; only rank 1 counts.", path)
-        return rows[rows["rank"] == "1"]
-    return rows
+        return _spaced_table(grid), grid.spelling
+    gold_rows = gold.split("all") if gold else None
+    known = None
+    if gold and gold_rows is not None:
+        known = KnownTags(frozenset(tags_of_cells(gold_rows["features"].unique())), gold.language)
+    [found] = tables_of([layout_of(grid, columns)], required=(), known=known)
+    if "prediction" in found.rows:
+        rows = _scored_rows(found, gold_rows)
+    elif "form" in found.rows:
+        rows = found.rows.rename(columns={"form": "prediction"})  # A shared-task submission.
+    else:
+        raise InputError(f"{grid.source}: no prediction column among {', '.join(found.rows.columns)}")
+    for role in ("lemma", "form"):
+        if role in rows and (rows[role] == "").any():
+            raise InputError(f"{grid.source}, line {(rows[role] == '').idxmax()}: the {role} is empty")
+    if grid.named and "lemma" not in rows and list(rows) == ["features", "prediction"]:
+        rows = rows.reindex(range(1, rows.index[-1] + 1), fill_value="")  # A blank row is an empty prediction.
+    return rows, found.spelling
+
+
+def _scored_rows(table: Table, gold: pd.DataFrame | None) -> pd.DataFrame:
+    """Those with a gold form. Built-in data keeps its marks as forms, so that scores match the published ones."""
+    if gold is not None and "form" in table.rows:
+        table = replace(table, has_form=table.has_form | table.rows["form"].isin(gold["form"]).to_numpy())
+    return table.rows_with_form()
+
+
+def _without_answers_to_no_form(rows: pd.DataFrame, gold: Corpus, split: str | None) -> pd.DataFrame:
+    """Where a seed answers each row of a gold file, its answers to the rows that have no form go."""
+    if len(gold.has_form) == 1:
+        [has_form] = gold.has_form.values()
+    elif split == "all":
+        has_form = np.concatenate([gold.has_form[name] for name in gold.splits if name in gold.has_form])
+    else:
+        has_form = gold.has_form.get(split_named(split or "test") or "", np.ones(0, dtype=bool))
+    seeds = next((rows[name].to_numpy() for name in rows if name.lower() == "seed"), np.zeros(len(rows)))
+    keep = np.ones(len(rows), dtype=bool)
+    for seed in pd.unique(seeds):
+        places = np.flatnonzero(seeds == seed)
+        has_blank_tail = "lemma" not in rows and not rows["prediction"].iloc[places[len(has_form) :]].any()
+        if len(places) == len(has_form) or (len(places) > len(has_form) and has_blank_tail):
+            keep[places[: len(has_form)]] = has_form
+    return rows[keep]
 
 
 def _is_list_of_forms(lines: Sequence[str]) -> bool:
@@ -88,8 +162,11 @@ def _spaced_table(grid: Grid) -> pd.DataFrame:
 def with_standard_cells(rows: pd.DataFrame, language: Language, known_cells: Sequence[str] = ()) -> pd.DataFrame:
     if "features" not in rows:
         return rows
-    keep = {tag for cell in known_cells for tag in parse_tags(cell)}
-    return rows.assign(features=rows["features"].map(standard_cells(rows["features"].unique(), language, keep)))
+    if len(known_cells) or "lemma" not in rows:
+        cells = standard_cells(rows["features"].unique(), language, tags_of_cells(known_cells))
+    else:
+        cells = distinct_cells([rows], language)
+    return rows.assign(features=rows["features"].map(cells))
 
 
 def keys_of(rows: pd.DataFrame, like: pd.DataFrame) -> list[tuple[str, ...]]:
@@ -122,21 +199,23 @@ def _check_keys(predictions: pd.DataFrame, gold: pd.DataFrame, source: str) -> N
 
 def _check_forms(predictions: pd.DataFrame, gold: pd.DataFrame, source: str) -> None:
     """Bare forms have no keys, so a slip shows only in their number, or in forms that belong to other lemmas."""
-    found, forms, lemmas = predictions["prediction"].tolist(), gold["form"].tolist(), gold["lemma"].tolist()
-    shared, shift = min(len(found), len(forms)), len(found) - len(forms)
+    found = predictions["prediction"].tolist()
+    forms = gold["form"].tolist()
+    lemmas = gold["lemma"].tolist()
+    shared = min(len(found), len(forms))
     likeness = process.cpdist(found[:shared], forms[:shared], scorer=Indel.normalized_similarity)
-    if shift:
+    if len(found) != len(forms):
         ends = found[len(found) - shared :], forms[len(forms) - shared :]
         gain = likeness - process.cpdist(*ends, scorer=Indel.normalized_similarity)
         row = shared - int(np.argmax(np.concatenate([[0], gain.cumsum()])[::-1]))
-        first = (
-            f"extra one seems to be line {predictions.index[row]}"
-            if shift > 0
-            else f"missing one seems to be row {row + 1}, {lemmas[row]}"
-        )
+        if len(found) > len(forms):
+            first = f"extra one seems to be line {predictions.index[row]}"
+        else:
+            first = f"missing one seems to be row {row + 1}, {lemmas[row]}"
         raise InputError(f"{source}: {len(found)} predictions for {len(forms)} gold rows; the first {first}")
-    owners, own = dict(zip(forms, lemmas, strict=True)), set(zip(forms, lemmas, strict=True))
-    foreign = [form in owners and (form, lemma) not in own for form, lemma in zip(found, lemmas, strict=True)]
+    owners = dict(zip(forms, lemmas, strict=True))
+    attested = set(zip(forms, lemmas, strict=True))
+    foreign = [form in owners and (form, lemma) not in attested for form, lemma in zip(found, lemmas, strict=True)]
     strays = np.flatnonzero(np.array(foreign) & (likeness < 0.7))
     if len({found[row] for row in strays}) >= max(2, min(10, len(forms) // 5), len(forms) // 200):
         row = strays[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,9 @@ from morpholens.core.models.description import Description
 from morpholens.core.symbols import Segmenter
 from morpholens.core.variants import OTHER_VARIANTS, one_row_per_variant, with_variants_apart
 from morpholens.dataset_scripts.columns import column_named
-from morpholens.dataset_scripts.inventories import choose_segmenter
+from morpholens.dataset_scripts.feature_columns import KnownTags
+from morpholens.dataset_scripts.inventories import Segments, choose_segmenter
+from morpholens.dataset_scripts.provenance import Provenance
 
 REMEMBERED = ("variants", "weight", "log_weight", "split_by", "split_seed")
 
@@ -27,7 +28,7 @@ class ReadOptions:
     columns: str | None = None
     encoding: str = "utf-8"
     cells: str | Sequence[str] | None = None
-    segments: str | Path | None = None
+    segments: Segments | None = None
     vowels: str | None = None
     variants: str | None = None
     weight: str | None = None
@@ -56,24 +57,40 @@ class SavedOptions:
     segmenter: Segmenter | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     name: str | None = None
+    vowels: tuple[str, ...] = ()  # For a segmenter that is yet to be chosen.
 
     @classmethod
     def of(cls, model: Description) -> "SavedOptions":
         data = model.data or {}
         return cls(model.language, model.tags, model.packing.segmenter, data.get("options", {}), data.get("name"))
 
+    @property
+    def known_tags(self) -> KnownTags | None:
+        """None if there is no model."""
+        return KnownTags(frozenset(self.tags), self.language) if self.tags or self.segmenter else None
+
     def without_split(self) -> "SavedOptions":
-        return replace(self, options={key: own for key, own in self.options.items() if not key.startswith("split_")})
+        options = {name: value for name, value in self.options.items() if not name.startswith("split_")}
+        return replace(self, options=options)
+
+    def with_provenance(self, provenance: Provenance, reading: ReadOptions) -> "SavedOptions":
+        """With the options that a Dataset was loaded with. A model's symbols, or those that are asked for, prevail."""
+        options = {**self.without_split().options, **provenance.options}
+        if self.segmenter or reading.segments is not None:
+            return replace(self, options=options, vowels=tuple(provenance.notation["vowels"]))
+        return replace(self, options=options, segmenter=Segmenter.from_json(provenance.segmenter, provenance.notation))
 
     def options_for(self, columns: Sequence[str], reading: ReadOptions) -> dict[str, Any]:
         """The user's options, and the model's as far as the data has their columns."""
-        options, names = dict(self.options), [name.lower() for name in (*columns, "row")]
+        options = dict(self.options)
+        names = [name.lower() for name in (*columns, "row")]
         for option in ("weight", "split_by"):
             if str(options.get(option)).lower() not in names:
                 options.pop(option, None)
-        options |= {
-            name: own for name in REMEMBERED if (own := getattr(reading, name)) is not None and own is not False
-        }
+        for name in REMEMBERED:
+            value = getattr(reading, name)
+            if value is not None and value is not False:
+                options[name] = value
         if reading.log_weight and "weight" not in options:
             raise InputError("--log-weight needs --weight COLUMN")
         if "weight" in options:
@@ -81,11 +98,15 @@ class SavedOptions:
         return options
 
     def segmenter_for(self, words: Sequence[str], reading: ReadOptions) -> Segmenter:
-        segments, own = reading.segments, self.segmenter
-        chosen = choose_segmenter(segments or "characters", reading.vowels, words, reading.encoding)
-        if own and segments and (chosen.name, set(chosen.inventory)) != (own.name, set(own.inventory)):
-            raise InputError(f"the model was trained with other --segments ({own.name}); leave the option out")
-        return replace(own, vowels=chosen.vowels or own.vowels) if own else chosen
+        is_given = reading.segments is not None
+        segments = "characters" if reading.segments is None else reading.segments
+        chosen = choose_segmenter(segments, reading.vowels, words, reading.encoding)
+        saved = self.segmenter
+        if saved is None:
+            return replace(chosen, vowels=chosen.vowels or self.vowels)
+        if is_given and (chosen.name, set(chosen.inventory)) != (saved.name, set(saved.inventory)):
+            raise InputError(f"the model was trained with other --segments ({saved.name}); leave the option out")
+        return replace(saved, vowels=chosen.vowels or saved.vowels)
 
 
 def with_single_spaces(rows: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +132,8 @@ def checked_rows(rows: pd.DataFrame, source: str, segmenter: Segmenter, options:
 
 def _check_weights(texts: pd.Series, source: str) -> None:
     weights = pd.to_numeric(texts, errors="coerce").to_numpy(float)
-    grouped, whole = (texts.str.fullmatch(own).to_numpy() for own in (r"[1-9]\d{0,2}\.\d{3}", r"\d{1,3}"))
+    grouped = texts.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}").to_numpy()
+    whole = texts.str.fullmatch(r"\d{1,3}").to_numpy()
     for wrong, cause in (
         (~np.isfinite(weights), "is not a number, such as 1200 or 0.5"),
         (weights < 0, "is negative"),

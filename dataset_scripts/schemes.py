@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from morpholens.core.classes import ClassScheme, Pattern, compile_pattern
 from morpholens.core.errors import InputError
 from morpholens.core.symbols import Segmenter
-from morpholens.dataset_scripts.grids import open_grid
+from morpholens.dataset_scripts.grids import TableSource, open_grid
 from morpholens.dataset_scripts.tables import rows_of_grid
 
 
-def read_scheme(table: str | Path | pd.DataFrame | None, encoding: str = "utf-8") -> ClassScheme | None:
+def read_scheme(table: "TableSource | None", encoding: str = "utf-8") -> ClassScheme | None:
     """A table with the columns class, lemma and form, and a pattern in each row."""
     if table is None:
         return None

@@ -1,36 +1,93 @@
-"""Turns a grid into rows with named columns."""
+"""Turns grids into checked rows of lemma, features and form."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
-from pathlib import Path
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from morpholens.core.errors import InputError
 from morpholens.core.features import parse_tags
+from morpholens.core.marks import MISSING, SPREADSHEET_ERROR, lacks_form
+from morpholens.core.models.description import Description
 from morpholens.core.rows import MAX_FORM_LENGTH, MAX_LEMMA_LENGTH
+from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts import columns as roles
-from morpholens.dataset_scripts.grids import Grid, open_grid
-from morpholens.dataset_scripts.paradigms import Paradigms, names_a_cell
+from morpholens.dataset_scripts.feature_columns import KnownTags, choose_feature_columns, joined_features
+from morpholens.dataset_scripts.grids import Grid, TableSource, open_grid
+from morpholens.dataset_scripts.layouts import Layout, layout_of, wide_layout_of
+from morpholens.dataset_scripts.paradigms import Paradigms
 
 logger = logging.getLogger(__name__)
 
 
-def read_rows(
-    table: str | Path | pd.DataFrame,
+@dataclass(frozen=True)
+class Table:
+    """`rows` are indexed by line. `has_form` tells of each of them whether it has a form, and not a mark for none."""
+
+    source: str
+    rows: pd.DataFrame
+    has_form: np.ndarray
+    spelling: UserSpelling
+
+    def rows_with_form(self) -> pd.DataFrame:
+        if self.has_form.all():
+            return self.rows
+        if not self.has_form.any():
+            raise InputError(f"{self.source}: holds no recorded form")
+        marks = self.rows["form"][~self.has_form]
+        logger.info(
+            "%s: left out %d row(s) marked as having no form (%s), the first on line %d.",
+            self.source,
+            len(marks),
+            ", ".join(mark or "empty" for mark in marks.unique()[:5]),
+            marks.index[0],
+        )
+        return self.rows[self.has_form]
+
+
+def read_rows_and_spelling(
+    table: TableSource,
     *,
     required: Sequence[str] = ("lemma", "form"),
     columns: str | None = None,
     encoding: str = "utf-8",
     cells: Sequence[str] | None = None,
-) -> pd.DataFrame:
-    """The rows of a file as text, indexed by line. `features` is always there, as it was written.
+    model: Description | None = None,
+    keep_every_row: bool = True,
+) -> tuple[pd.DataFrame, UserSpelling]:
+    """The rows of a file or DataFrame as text in NFC, indexed by line, and how its words were spelt.
 
-    Unless `cells` is None, the file may be a wide table, which gives a row for each recorded form.
+    `features` is always there, as it was written; the tags of `model` tell which further columns belong to it. Unless
+    `cells` is None, the table may be wide. Without `keep_every_row`, rows marked as having no form are left out.
     """
-    return rows_of_grid(open_grid(table, encoding), required=required, columns=columns, cells=cells)
+    known = KnownTags(model.known_tags, model.language) if model else None
+    [found] = tables_of([layout_of(open_grid(table, encoding), columns, cells)], required=required, known=known)
+    return found.rows if keep_every_row else found.rows_with_form(), found.spelling
+
+
+def read_rows(
+    table: TableSource,
+    *,
+    required: Sequence[str] = ("lemma", "form"),
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: Sequence[str] | None = None,
+    model: Description | None = None,
+    keep_every_row: bool = True,
+) -> pd.DataFrame:
+    """The rows of `read_rows_and_spelling`."""
+    rows, _ = read_rows_and_spelling(
+        table,
+        required=required,
+        columns=columns,
+        encoding=encoding,
+        cells=cells,
+        model=model,
+        keep_every_row=keep_every_row,
+    )
+    return rows
 
 
 def rows_of_words(lemma: str, features: str) -> pd.DataFrame:
@@ -40,154 +97,109 @@ def rows_of_words(lemma: str, features: str) -> pd.DataFrame:
     return pd.DataFrame({"lemma": [lemma], "features": [features]})
 
 
-def rows_of_grid(
-    grid: Grid, *, required: Sequence[str], columns: str | None = None, cells: Sequence[str] | None = None
-) -> pd.DataFrame:
-    names, start = _find_names(grid, columns)
-    if (
-        cells is not None
-        and start
-        and "lemma" in names
-        and (cells or _may_be_wide(grid.rows[start - 1], names, columns))
-    ):
-        paradigms, _ = paradigms_of_grid(grid, columns, cells)
-        if cells or len(paradigms.cells) > 1:
-            rest = [name for name in paradigms.table if name not in ("lemma", "features", *paradigms.cells)]
-            but = f" but {', '.join(rest)}" if rest else ""
-            logger.info("%s: took each column%s for a cell. To choose, pass --cells.", grid.source, but)
-            rows = paradigms.slots().query("form != ''")
-            return _checked(rows, grid.source, required)
-    if missing := [role for role in required if role not in names]:
-        raise InputError(f"{grid.source}: no {missing[0]} column among {', '.join(names)}; {roles.ASK}")
-    rows = _body(grid, names, start)
-    if "features" not in rows:
-        if len(rows.columns) > len(set(rows.columns) & set(roles.NAMES)):
-            logger.warning("%s has no features column. To use one: --columns features=NAME", grid.source)
-        rows["features"] = ""
-    return _checked(rows, grid.source, required)
-
-
-def _may_be_wide(header: Sequence[str], names: list[str], columns: str | None) -> bool:
-    """`plural` is the form, unless other columns are named after cells too."""
-    if "form" not in names:
-        return True
-    others = [name for name in names if name not in roles.NAMES]
-    return (
-        "form" not in (columns or "")
-        and header[names.index("form")].lower() == "plural"
-        and any(map(names_a_cell, others))
-    )
+def rows_of_grid(grid: Grid, *, required: Sequence[str], columns: str | None = None) -> pd.DataFrame:
+    """Every row of a long table."""
+    return tables_of([layout_of(grid, columns)], required=required)[0].rows
 
 
 def paradigms_of_grid(grid: Grid, columns: str | None, cells: Sequence[str]) -> tuple[Paradigms, list[str]]:
     """A wide table, and the names of all the grid's columns."""
-    names, start = _find_names(grid, columns) if columns or _header_index(grid, set()) is not None else ([], 0)
-    if not start or "lemma" not in names:
-        raise InputError(f"{grid.source}: no header has a lemma column; name it, as in --columns lemma=Infinitive")
-    header = grid.rows[start - 1]
-    names = [name if name in ("lemma", "features") else old for name, old in zip_longest(names, header, fillvalue="")]
-    paradigms = Paradigms.of(_body(grid, names, start), grid.source, cells)
+    layout = wide_layout_of(grid, columns, cells)
+    body = _with_features(layout, _feature_columns([layout], None))
+    paradigms = Paradigms(body, layout.cells, grid.words_are_words)
     if paradigms.cells:
         _check_cells(paradigms.slots(), grid.source, ("lemma",))
-    return paradigms, names
+    return paradigms, layout.names
 
 
-def _checked(rows: pd.DataFrame, source: str, required: Sequence[str]) -> pd.DataFrame:
+def tables_of(layouts: Sequence[Layout], *, required: Sequence[str], known: KnownTags | None = None) -> list[Table]:
+    """The tables of one data set, which all take their features from the same columns."""
+    feature_columns = _feature_columns(layouts, known)
+    return [_table(layout, feature_columns, required) for layout in layouts]
+
+
+def _feature_columns(layouts: Sequence[Layout], known: KnownTags | None) -> list[str]:
+    chosen: list[str] = []
+    for layout in layouts:
+        if candidates := layout.feature_candidates():
+            is_partial = layout.category is not None
+            body = _checked_features(layout.body, layout.grid.source)
+            chosen += choose_feature_columns(body, candidates, layout.form_columns, is_partial=is_partial, known=known)
+    return list(dict.fromkeys(chosen))
+
+
+def _with_features(layout: Layout, feature_columns: Sequence[str]) -> pd.DataFrame:
+    """The body with all its features in one column. Those that they come from ride along too."""
+    source = layout.grid.source
+    _refuse_damaged_cells(layout)
+    others = [name for name in layout.body if name not in ("form", *layout.cells)]
+    body = layout.body.assign(**{name: layout.body[name].replace(MISSING, "") for name in others})
+    headings = [name for name in layout.given_features or feature_columns if name in body]
+    if not headings:
+        return body
+    if layout.category:
+        body = body.rename(columns={"features": layout.category})
+        headings = [layout.category, *headings]
+    if layout.given_features is None:
+        named = ", ".join(["features", *headings] if "features" in body else headings)
+        logger.info("%s: took the features from %s. To choose, pass --columns features=NAME+NAME.", source, named)
+    return body.assign(features=joined_features(body, headings, source))
+
+
+def _table(layout: Layout, feature_columns: Sequence[str], required: Sequence[str]) -> Table:
+    grid = layout.grid
+    rows = _with_features(layout, feature_columns)
+    if layout.cells:
+        rows = _recorded_slots(Paradigms(rows, layout.cells), grid.source)
+    if missing := [role for role in required if role not in rows]:
+        raise InputError(f"{grid.source}: no {missing[0]} column among {', '.join(layout.body)}; {roles.ASK}")
+    if "features" not in rows:
+        if set(rows.columns) - {*roles.NAMES, "seed"}:
+            logger.warning("%s has no features column. To use one: --columns features=NAME", grid.source)
+        rows = rows.assign(features="")
+    has_form = np.ones(len(rows), dtype=bool)
+    if {"lemma", "form"} <= set(rows):
+        has_form = ~lacks_form(rows["lemma"], rows["form"], words_are_words=grid.words_are_words)
+        if layout.header is None and layout.given_features is None:  # The shared tasks' files have gaps.
+            has_form &= ~((rows["form"] == "") & rows["features"].str.contains(";")).to_numpy()
+    _check_cells(rows[has_form], grid.source, required)
+    _check_cells(rows[~has_form], grid.source, [role for role in required if role != "form"])
+    first = [role for role in roles.NAMES if role in rows]
+    rows = rows[first + [name for name in rows if name not in first]]
+    return Table(grid.source, rows, has_form, grid.spelling_of(_word_columns(layout)))
+
+
+def _recorded_slots(paradigms: Paradigms, source: str) -> pd.DataFrame:
+    rest = [name for name in paradigms.table if name not in ("lemma", "features", *paradigms.cells)]
+    but = f" but {', '.join(rest)}" if rest else ""
+    logger.info("%s: took each column%s for a cell. To choose, pass --cells.", source, but)
+    rows = paradigms.all_slots()
+    rows = rows[rows["form"] != ""]
     if rows.empty:
         raise InputError(f"{source}: holds no recorded form")
-    _check_cells(rows, source, required)
-    first = [role for role in roles.NAMES if role in rows]
-    return rows[first + [name for name in rows if name not in first]]
+    return rows
 
 
-def _find_names(grid: Grid, columns: str | None) -> tuple[list[str], int]:
-    """The columns' names, and the index of the first row of data."""
-    given = [part.strip() for part in columns.split(",")] if columns else []
-    renames = {part.split("=")[0].strip().lower(): part.split("=", 1)[1] for part in given if "=" in part}
-    if set(renames) - set(roles.NAMES) or 0 < len(renames) < len(given):
-        raise InputError(f"--columns {columns!r} should read like lemma,form,features or lemma=Word,form=Plural")
-    header = _header_index(grid, {name.strip().lower() for name in renames.values()})
-    start = 0 if header is None else header + 1
-    if given and not renames:
-        names = [name.lower() if name.lower() in roles.NAMES else name for name in given]
-    elif header is not None:
-        return roles.names_from_header(grid.rows[header], renames, grid.source), start
-    elif renames:
-        raise InputError(f"{grid.source}: no header holds the columns {', '.join(renames.values())}")
-    else:
-        names = roles.names_from_content(_without_empty_tail(grid), grid.source)
-    if header is None:
-        _refuse_unknown_header(grid, names)
-    return names, start
+def _word_columns(layout: Layout) -> list[int]:
+    words = ("lemma", "form", "prediction", "other_variants", *layout.cells)
+    return [index for index, name in enumerate(layout.names) if name in words]
 
 
-def _without_empty_tail(grid: Grid) -> list[Sequence[str]]:
-    """The rows of the commonest width, without the empty columns that spreadsheets leave at the right."""
-    width = Counter(map(len, grid.rows)).most_common(1)[0][0]
-    rows = [row for row in grid.rows if len(row) == width]
-    while not any(row[width - 1] for row in rows):
-        width -= 1
-    return rows if width == len(rows[0]) else [row[:width] for row in rows]
+def _refuse_damaged_cells(layout: Layout) -> None:
+    read = {*_word_columns(layout), *(index for index, name in enumerate(layout.names) if name == "features")}
+    for (line, column), cause in layout.grid.damaged.items():
+        if column in read and line in layout.body.index:
+            raise InputError(f"{layout.grid.source}, line {line}: {cause}")
 
 
-def _refuse_unknown_header(grid: Grid, names: list[str]) -> None:
-    present = names[: len(grid.rows[0])]
-    if "features" in present:
-        is_header = roles.looks_like_unknown_header(grid.rows, names.index("features"))
-    else:
-        is_header = present[:2] == ["lemma", "form"] and roles.looks_like_two_headings(grid.rows)
-    if is_header:
-        pairs = ",".join(f"{role}={name}" for role, name in zip(names, grid.rows[0], strict=False))
-        raise InputError(
-            f"{grid.source}, line {grid.lines[0]}: if this is a header, pass --columns {pairs!r}; "
-            f"if not, add the header {', '.join(names)}"
-        )
-
-
-def _header_index(grid: Grid, user_names: set[str]) -> int | None:
-    """Where the header stands. Only rows narrower than it, such as a title, may stand above it."""
-    if grid.named:
-        return 0
-    widest = 0
-    for index, row in enumerate(grid.rows[: roles.MAX_TITLE_ROWS]):
-        filled = [cell.lower() for cell in row if cell]
-        if len(filled) > widest and (roles.is_header(row) or user_names & set(filled)):
-            if len(filled) == 1 and any(sum(map(bool, below)) > 1 for below in grid.rows[index : index + 3]):
-                continue
-            if index:
-                logger.info("%s: read what stands above line %d as a title.", grid.source, grid.lines[index])
-            return index
-        widest = max(widest, len(filled))
-    return None
-
-
-def _body(grid: Grid, names: list[str], start: int) -> pd.DataFrame:
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"{grid.source}: two columns are called {twice[0]!r}")
-    header = grid.rows[start - 1] if start else None
-    needed = max(i for i, name in enumerate(names) if name in ("lemma", "features", "form") or i == 0) + 1
-    width = max(i for i, name in enumerate(names) if name) + 1
-    rows, lines = [], []
-    for row, line in zip(grid.rows[start:], grid.lines[start:], strict=True):
-        if row == header and len(row) > 1:
-            logger.info("%s, line %d: passed over a repeated header.", grid.source, line)
-            continue
-        if len(row) != width:
-            if len(row) < needed or any(row[width:]):
-                expected = ", ".join(filter(None, names))
-                raise InputError(f"{grid.source}, line {line}: {len(row)} field(s), but expected {expected}")
-            row = (*row[:width], *[""] * (width - len(row)))
-        rows.append(row)
-        lines.append(line)
-    if not rows:
-        raise InputError(f"{grid.source}: holds a header but no rows")
-    cells = ([row[i] for row in rows] for i in range(width))
-    table = {
-        name or f"column {i}": column
-        for i, (name, column) in enumerate(zip(names, cells, strict=False), 1)
-        if name or any(column)
-    }
-    return pd.DataFrame(table, index=lines, dtype="str")
+def refuse_error_values(table: Table) -> None:
+    """A spreadsheet's error in place of a lemma or its features, as a text export keeps it."""
+    for role in ("lemma", "features"):
+        texts = table.rows[role][table.has_form]
+        is_error = texts.str.fullmatch(f"(?:{SPREADSHEET_ERROR.pattern}|#N/A)")
+        if is_error.any():
+            place = f"{table.source}, line {is_error.idxmax()}"
+            raise InputError(f"{place}: {texts[is_error].iloc[0]} is a spreadsheet's error; retype the {role} as text")
 
 
 def _check_cells(rows: pd.DataFrame, source: str, required: Sequence[str]) -> None:
@@ -195,15 +207,22 @@ def _check_cells(rows: pd.DataFrame, source: str, required: Sequence[str]) -> No
         if wrong.any():
             raise InputError(f"{source}, line {wrong.idxmax()}: {cause}")
 
-    for role in set(required) & {"lemma", "form"}:
-        refuse(rows[role] == "", f"the {role} is empty")
     for role, limit in (("lemma", MAX_LEMMA_LENGTH), ("form", MAX_FORM_LENGTH)):
+        if role in required:
+            refuse(rows[role] == "", f"the {role} is empty")
         if role in rows:
             refuse(rows[role].str.len() > limit, f"the {role} has over {limit} characters")
-    for role in set(roles.NAMES) & set(rows):
-        refuse(rows[role].str.contains("[\t\r\n]"), f"a tab or line break stands inside the {role}")
-    for line, features in rows["features"].drop_duplicates().items():
-        try:
-            parse_tags(features)
-        except InputError as error:
-            raise InputError(f"{source}, line {line}: {error}") from None
+    for role in roles.NAMES:
+        if role in rows:
+            refuse(rows[role].str.contains("[\t\r\n]"), f"a tab or line break stands inside the {role}")
+    _checked_features(rows, source)
+
+
+def _checked_features(rows: pd.DataFrame, source: str) -> pd.DataFrame:
+    if "features" in rows:
+        for line, features in rows["features"].drop_duplicates().items():
+            try:
+                parse_tags(features)
+            except InputError as error:
+                raise InputError(f"{source}, line {line}: {error}") from None
+    return rows

@@ -1,0 +1,141 @@
+"""Features that are spread over several columns, such as gender, case and number."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import pandas as pd
+
+from morpholens.core.errors import InputError
+from morpholens.core.features import PARTS_OF_SPEECH, parse_tags, standard_tags, tags_of_cells, unfold
+from morpholens.core.language import Language
+from morpholens.core.marks import NO_FORM, SPREADSHEET_ERROR
+from morpholens.core.variants import item_columns
+from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
+from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, are_grammatical, categories_named
+
+MAX_VALUES, SAMPLE_ROWS = 100, 1000
+NO_VALUE = ("", "NA", "NaN", "nan", "NULL", "null", "None")
+
+
+@dataclass(frozen=True)
+class KnownTags:
+    """The tags of the model or the gold rows that a table is read for."""
+
+    tags: frozenset[str]
+    language: Language
+
+    def has_most_of(self, cells: Sequence[str]) -> bool:
+        tags = {tag for cell in cells for tag in standard_tags(cell, self.language, self.tags)}
+        is_known = [tag in self.tags or set(unfold([tag])) <= self.tags for tag in tags]
+        return bool(tags) and fmean(is_known) >= 0.5
+
+
+def may_hold_features(rows: pd.DataFrame, heading: str) -> bool:
+    """Whether a column is named after a category, or holds what looks like tags."""
+    if heading in NAMES or (RIDES_ALONG.search(heading) and not categories_named(heading)):
+        return False
+    pairs = _sample(rows, heading)
+    values = [value for _, value in pairs]
+    if not values or len(set(values)) > MAX_VALUES or not all(map(_can_be_parsed, set(values))):
+        return False
+    if _plainly_holds_features(rows, heading):
+        return True
+    is_upper_case = all(value.isupper() for value in values)
+    return is_upper_case and fmean(resemblance(*pair) for pair in pairs) < 0.4 and len(set(values)) < len(values)
+
+
+def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
+    pairs = _sample(rows, heading)
+    if not pairs:
+        return False
+    values = [value for _, value in pairs]
+    categories = categories_named(heading)
+    if all(value.isdigit() for value in values):  # Persons or noun classes, unless they number the rows.
+        is_person = set(values) <= set("01234") and not categories <= {"NUMBER", "NUM"}
+        return is_person or not categories <= EVERYDAY_CATEGORIES
+    if are_grammatical(values) and fmean(lemma == value for lemma, value in pairs) < 0.5:
+        return True
+    if categories <= EVERYDAY_CATEGORIES:
+        return bool(categories) and all(re.fullmatch(r"[1-4].{0,6}|\w{1,2}\.?", value) for value in values)
+    return fmean(resemblance(*pair) for pair in pairs) < 0.5
+
+
+def _sample(rows: pd.DataFrame, heading: str) -> list[tuple[str, str]]:
+    """Some lemmas, each with its value in the column."""
+    filled = rows.loc[rows[heading] != "", ["lemma", heading]].head(SAMPLE_ROWS)
+    return [(lemma, _value(text)) for lemma, text in filled.to_numpy() if _value(text)]
+
+
+def _value(text: str) -> str:
+    if text in NO_VALUE or NO_FORM.fullmatch(text):
+        return ""
+    return re.sub(r"^(\d+)\.0$", r"\1", text)  # pandas makes floats of persons that stand beside blanks.
+
+
+def _can_be_parsed(text: str) -> bool:
+    try:
+        parse_tags(text)
+    except InputError:
+        return False
+    return True
+
+
+def choose_feature_columns(
+    rows: pd.DataFrame, candidates: Sequence[str], forms: Sequence[str], *, is_partial: bool, known: KnownTags | None
+) -> list[str]:
+    """The `candidates` that belong to the features. `forms` are the columns that hold forms.
+
+    `is_partial` says that the column `features`, if there is one, is headed by a single category.
+    """
+    tags = tags_of_cells(rows["features"].unique()) if "features" in rows else set()
+    is_partial = is_partial or tags <= set(PARTS_OF_SPEECH)
+    chosen = []
+    for heading in candidates:
+        share = _share_told_apart(rows, heading, forms)
+        if known is None:
+            belongs = share > 0 or (is_partial and _plainly_holds_features(rows, heading))
+        else:
+            cells = [_keyed(heading, text) for text in rows[heading].unique()]
+            is_new = is_partial or not _overlaps(cells, rows["features"].unique(), known)
+            belongs = share > 0.5 or (is_new and known.has_most_of(cells))
+        if belongs:
+            chosen.append(heading)
+    return chosen
+
+
+def _overlaps(first: Sequence[str], second: Sequence[str], known: KnownTags) -> bool:
+    def tags(cells: Sequence[str]) -> set[str]:
+        return {tag for cell in cells for tag in standard_tags(cell, known.language, known.tags)}
+
+    return not tags(first).isdisjoint(tags(second))
+
+
+def _share_told_apart(rows: pd.DataFrame, heading: str, forms: Sequence[str]) -> float:
+    """The share of rows whose lemma and features come again with another value in the column, and another form."""
+    distinct = rows.groupby(item_columns(rows), sort=False)[[heading, *forms]].transform("nunique") > 1
+    differs = distinct[heading] & distinct[list(forms)].any(axis=1) if forms else distinct[heading]
+    return float(differs.mean())
+
+
+def joined_features(rows: pd.DataFrame, headings: Sequence[str], source: str) -> pd.Series:
+    """The `features` with the values of these columns, each under its heading as a key, as in `case=GEN`."""
+    features = rows.get("features", pd.Series("", index=rows.index, dtype="str"))
+    for heading in headings:
+        tags = {}
+        for line, text in rows[heading].drop_duplicates().items():
+            if SPREADSHEET_ERROR.fullmatch(text) or not _can_be_parsed(text):
+                raise InputError(f"{source}, line {line}: {text!r} in {heading} is not a tag")
+            tags[text] = _keyed(heading, text)
+        features = (features + ";" + rows[heading].map(tags)).str.strip(";")
+    return features
+
+
+def _keyed(heading: str, text: str) -> str:
+    """Keys are dropped later, unless two columns share a value, as a subject's and an object's person do."""
+    key = "_".join(re.findall(r"\w+", heading))
+    value = _value(text)
+    if not _can_be_parsed(value) or re.search("[=(<>→]", value):
+        return value
+    return ";".join(f"{key}={tag}" for tag in re.split(r"[;,|\s]+", value) if tag)

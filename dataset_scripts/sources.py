@@ -1,0 +1,158 @@
+"""Opens DATA, wherever it is, as the rows of the splits that it comes with."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from morpholens.core.errors import InputError
+from morpholens.core.user_spelling import UserSpelling
+from morpholens.dataset_scripts import hub
+from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin
+from morpholens.dataset_scripts.feature_columns import KnownTags
+from morpholens.dataset_scripts.folders import is_export, split_files
+from morpholens.dataset_scripts.grids import TableSource, open_grid
+from morpholens.dataset_scripts.layouts import Layout, layout_of
+from morpholens.dataset_scripts.provenance import Provenance
+from morpholens.dataset_scripts.reading import ReadOptions
+from morpholens.dataset_scripts.splitting import SPLIT_NAMES, split_named
+from morpholens.dataset_scripts.tables import Table, refuse_error_values, tables_of
+
+logger = logging.getLogger(__name__)
+
+Origin = Literal["built-in", "hub", "folder", "file", "memory"]
+Parts = Mapping[str, Sequence[TableSource]]  # The tables of each split.
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    origin: Origin
+    splits: dict[str, pd.DataFrame]
+    language: str | None = None
+    spelling: UserSpelling = field(default_factory=UserSpelling)
+    files: tuple[Path, ...] = ()
+    has_form: dict[str, np.ndarray] = field(default_factory=dict)
+    is_verbatim: bool = False  # Built-in or exported: its rows and cells are what published figures rest on.
+    provenance: Provenance | None = None
+    is_split: bool = False  # It has all the splits that it should have, even if some are empty.
+
+
+def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None) -> Source:
+    if not isinstance(data, str | os.PathLike):
+        return _from_memory(data, reading, known)
+    name = os.fspath(data)
+    path = Path(name).expanduser()
+    # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
+    if isinstance(data, str) and family_of(name) and not path.is_file():
+        splits, language = load_builtin(name)
+        return Source(name, "built-in", splits, language, is_verbatim=True)
+    if path.is_dir():
+        found = _read(path.resolve().name, "folder", split_files(path), reading, known, verbatim=is_export(path))
+        return replace(found, language=hub.card_language(path / "README.md"))
+    if path.exists():
+        return _read(path.name, "file", {"train": [path]}, reading, known)
+    if not hub.may_be_id(data if isinstance(data, str) else path):
+        raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
+    loaded, language = hub.load_dataset(name)
+    found = open_source(loaded, reading, known) if isinstance(loaded, Path) else _from_memory(loaded, reading, known, name)
+    return replace(found, name=name, origin="hub", language=language)
+
+
+def _from_memory(data: Any, reading: ReadOptions, known: KnownTags | None, name: str = "table") -> Source:
+    given = dict(data) if isinstance(data, Mapping) else {_split_it_was(data): data}
+    parts: dict[str, list[TableSource]] = {}
+    for key, part in given.items():
+        split = split_named(str(key))
+        if split is None or split in parts:
+            raise InputError(f"{name}: the split {key!r} is not one of {', '.join(SPLIT_NAMES)}, each once")
+        tables = part if isinstance(part, list) else [part]
+        parts[split] = [table for table in tables if not hasattr(table, "__len__") or len(table)]
+    filled = {split: tables for split, tables in parts.items() if tables}
+    if not filled:
+        raise InputError(f"{name}: holds no rows")
+    provenance = next(filter(None, map(Provenance.of, given.values())), None)
+    if provenance:
+        found = _read(provenance.name, "memory", filled, reading, known, provenance=provenance)
+        is_one_split = len(parts) == 1 and getattr(next(iter(given.values())), "split", None) is not None
+        return replace(found, language=provenance.language, is_split=is_one_split or "validation" in parts)
+    info = getattr(next(iter(given.values())), "info", None)
+    language = getattr(info, "config_name", None) or ""
+    found = _read(name, "memory", filled, reading, known)
+    return replace(
+        found,
+        name=getattr(info, "dataset_name", None) or name,
+        language=language if re.fullmatch("[a-z]{2,3}", language) else None,
+    )
+
+
+def _split_it_was(table: Any) -> str:
+    """One split of what `load_data` returned stays that split. Any other table is yet to be split."""
+    return (Provenance.of(table) and split_named(str(table.split))) or "train"
+
+
+def _read(
+    name: str,
+    origin: Origin,
+    parts: Parts,
+    reading: ReadOptions,
+    known: KnownTags | None,
+    *,
+    verbatim: bool = False,
+    provenance: Provenance | None = None,
+) -> Source:
+    layouts = []
+    for split, members in parts.items():
+        for member in members:
+            grid = open_grid(member, reading.encoding, f"{name}, {split}")
+            layout = layout_of(grid, reading.columns, reading.cell_columns)
+            if (verbatim or provenance) and layout.given_features is None:
+                layout = replace(layout, given_features=[])  # Its features have been joined already.
+            layouts.append((split, layout))
+    if origin == "folder":
+        layouts = _without_covered_test(layouts)
+    tables = tables_of([layout for _, layout in layouts], required=("lemma", "form"), known=known)
+
+    keeps_every_row = verbatim or bool(provenance and provenance.has_marks)
+    by_split: dict[str, list[Table]] = {}
+    for (split, layout), table in zip(layouts, tables, strict=True):
+        if keeps_every_row or (reading.variants and not layout.cells):
+            table = _with_marks_as_forms(table, None if keeps_every_row else reading.variants)
+        if not keeps_every_row:
+            refuse_error_values(table)
+        by_split.setdefault(split, []).append(table)
+    members = [member for tables in parts.values() for member in tables]
+    return Source(
+        name,
+        origin,
+        {split: pd.concat([table.rows_with_form() for table in tables]) for split, tables in by_split.items()},
+        spelling=reduce(or_, (table.spelling for table in tables)),
+        files=tuple(Path(member).expanduser() for member in members if isinstance(member, str | os.PathLike)),
+        has_form={split: np.concatenate([table.has_form for table in tables]) for split, tables in by_split.items()},
+        is_verbatim=verbatim,
+        provenance=provenance,
+    )
+
+
+def _with_marks_as_forms(table: Table, mark: str | None) -> Table:
+    """All marks, or one: a form that is only the separator of variants is a slip, to be refused as such."""
+    return replace(table, has_form=table.has_form | (mark is None) | (table.rows["form"] == mark).to_numpy())
+
+
+def _without_covered_test(layouts: list[tuple[str, Layout]]) -> list[tuple[str, Layout]]:
+    """While a shared task runs, its test file has no forms."""
+    kept = []
+    for split, layout in layouts:
+        if split == "test" and len(layouts) > 1 and layout.header is None and not layout.form_columns:
+            logger.info("%s has no forms, so it is not the test split.", layout.grid.source)
+        else:
+            kept.append((split, layout))
+    return kept
