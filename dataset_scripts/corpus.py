@@ -43,7 +43,7 @@ logger = logging.getLogger(__name__)
 
 PART_OPTIONS = ("sample", "folds", "fold", "part_of")
 # A built-in name, a Hub id or a path; a table in memory; a mapping of splits to tables or paths; or a Corpus.
-Data: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "Dataset", Mapping[str, Any], "Corpus"]  # noqa: UP007
+Data: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "Dataset", Mapping[str, Any], "Corpus"]
 
 
 @dataclass(frozen=True)

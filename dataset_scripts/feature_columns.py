@@ -13,7 +13,7 @@ from morpholens.core.language import Language
 from morpholens.core.marks import NO_FORM, SPREADSHEET_ERROR
 from morpholens.core.variants import item_columns
 from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
-from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, are_grammatical, categories_named
+from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, are_grammatical, categories_named, is_grammatical
 
 MAX_VALUES, SAMPLE_ROWS = 100, 1000
 NO_VALUE = ("", "NA", "NaN", "nan", "NULL", "null", "None")
@@ -55,11 +55,13 @@ def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
     if all(value.isdigit() for value in values):  # Persons or noun classes, unless they number the rows.
         is_person = set(values) <= set("01234") and not categories <= {"NUMBER", "NUM"}
         return is_person or not categories <= EVERYDAY_CATEGORIES
-    if are_grammatical(values) and fmean(lemma == value for lemma, value in pairs) < 0.5:
+    if fmean(resemblance(*pair) for pair in pairs) >= 0.5 or (is_grammatical(heading) and not categories):
+        return False  # These are forms.
+    if are_grammatical(values):
         return True
     if categories <= EVERYDAY_CATEGORIES:
         return bool(categories) and all(re.fullmatch(r"[1-4].{0,6}|\w{1,2}\.?", value) for value in values)
-    return fmean(resemblance(*pair) for pair in pairs) < 0.5
+    return True
 
 
 def _sample(rows: pd.DataFrame, heading: str) -> list[tuple[str, str]]:

@@ -55,7 +55,8 @@ def _chosen(folder: Path, split: str, files: list[Path], training: list[Path]) -
         return files
     chosen = [file for file in files if GOLD in _words(file)] or files
     if len(chosen) > 1 and len(training) == 1:
-        chosen = [file for file in chosen if file.stem in (training[0].stem, training[0].stem.rpartition("_")[0])] or chosen
+        stems = (training[0].stem, training[0].stem.rpartition("_")[0])
+        chosen = [file for file in chosen if file.stem in stems] or chosen
     if len(chosen) > 1:
         raise InputError(f"{folder}: both {chosen[0].name} and {chosen[1].name} could be the {split} split")
     if len(files) > 1:

@@ -73,7 +73,7 @@ def layout_of(grid: Grid, columns: str | None = None, cells: Sequence[str] | Non
         is_plural = roles.plain_heading(form_heading or "") == "plural" and "form" not in (columns or "")
         if cells or "form" not in names or is_plural:
             wide = _wide_layout(grid, header, names, start, cells or (), given_features)
-            others = [name for name in wide.cells if name != form_heading and not roles.role_of(name) == "prediction"]
+            others = [name for name in wide.cells if name != form_heading and roles.role_of(name) != "prediction"]
             if cells or (len(wide.cells) > 1 and not is_plural):
                 return wide
             if is_plural and any(plainly_holds_forms(wide.body, name) for name in others):

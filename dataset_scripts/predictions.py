@@ -98,8 +98,8 @@ def _read(
     for role in ("lemma", "form"):
         if role in rows and (rows[role] == "").any():
             raise InputError(f"{grid.source}, line {(rows[role] == '').idxmax()}: the {role} is empty")
-    if grid.named and "lemma" not in rows and list(rows) == ["features", "prediction"]:
-        rows = rows.reindex(range(1, rows.index[-1] + 1), fill_value="")  # A blank row is an empty prediction.
+    if isinstance(table, pd.DataFrame) and list(rows) == ["features", "prediction"]:
+        rows = rows.reindex(range(1, len(table) + 1), fill_value="")  # A blank row is an empty prediction.
     return rows, found.spelling
 
 

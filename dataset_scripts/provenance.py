@@ -28,7 +28,7 @@ class Provenance:
 
     @classmethod
     def of(cls, table: object) -> "Provenance | None":
-        description = "" if isinstance(table, pd.DataFrame) else getattr(getattr(table, "info", None), "description", "")
+        description = getattr(getattr(table, "info", None), "description", "")
         try:
             return cls(**json.loads(description)[KEY])
         except (ValueError, TypeError, KeyError):  # Anybody else's description.

@@ -63,8 +63,7 @@ def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None)
     if not hub.may_be_id(data if isinstance(data, str) else path):
         raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
     loaded, language = hub.load_dataset(name)
-    found = open_source(loaded, reading, known) if isinstance(loaded, Path) else _from_memory(loaded, reading, known, name)
-    return replace(found, name=name, origin="hub", language=language)
+    return replace(_from_memory(loaded, reading, known, name), name=name, origin="hub", language=language)
 
 
 def _from_memory(data: Any, reading: ReadOptions, known: KnownTags | None, name: str = "table") -> Source:

@@ -58,18 +58,20 @@ def test_splits_keep_their_groups_together_and_follow_their_seed():
     first, again, other = (load_corpus(rows, ReadOptions(split_seed=seed)).checksum for seed in (1, 1, 2))
     assert first == again != other
     named = load_corpus(rows.assign(part=["Train", "train", "dev", "TEST"] * 100), ReadOptions(split_by="part"))
-    assert [len(own) for own in named.splits.values()] == [200, 100, 100]
+    assert [len(part) for part in named.splits.values()] == [200, 100, 100]
 
 
 def test_a_run_keeps_its_split_when_its_table_grows(tmp_path):
-    rows, table = toy_rows(330), tmp_path / "rows.csv"
+    rows, table = toy_rows(400), tmp_path / "rows.csv"
     rows[:300].to_csv(table, index=False)
     result = morpholens.train(table, tmp_path / "run", architecture="analogy", split_seed=7)
     assert morpholens.evaluate(tmp_path / "run", table)["correct"][0] == result["test"]["correct"]
-    saved = pd.read_csv(tmp_path / "run/split.tsv", sep="\t").query("split == 'train'")["lemma"]
+    before = pd.read_csv(tmp_path / "run/split.tsv", sep="\t").groupby("split")["lemma"].agg(set)
     rows.to_csv(table, index=False)
     tested = morpholens.evaluate(tmp_path / "run", table, by=["lemma"]).query("by == 'lemma'")["group"]
-    assert len(tested) and not tested.isin(saved).any()
+    assert set(tested) & set(rows["lemma"][:300]) == before["test"]
+    split_anew = load_corpus(table, ReadOptions(split_seed=7)).splits["test"]["lemma"]
+    assert set(split_anew) & set(rows["lemma"][:300]) != before["test"]
 
 
 @pytest.mark.parametrize("architecture", ["analogy", "lstm", "transducer"])
