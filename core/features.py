@@ -134,7 +134,7 @@ def literal_cell(features: str, language: Language, keep: Collection[str] = (), 
             tags.append(tag if with_case else tag.upper())
         else:
             tags.append(standard)
-    return "⟨" + re.sub(f";?{ARROW.pattern};?", r"\1", ";".join(tags)) + "⟩"
+    return "⟨" + re.sub(f",?{ARROW.pattern},?", r"\1", ",".join(tags)) + "⟩"  # With no `;`, it stays one tag.
 
 
 def _among_literal_cells(features: str, language: Language, keep: Collection[str]) -> str | None:

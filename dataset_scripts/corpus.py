@@ -203,7 +203,7 @@ def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOpti
     segmenter = saved.segmenter_for(words, reading).with_case_of(words, language.code)
     splits = {}
     for split, rows in source.splits.items():
-        rows = rows.assign(features=rows["features"].map(cells)).reindex(columns=names).fillna("").astype("str")
+        rows = rows.assign(features=rows["features"].map(cells)).reindex(columns=names, fill_value="").astype("str")
         place = source.name if len(source.splits) == 1 else f"{source.name}, {split}"
         splits[split] = checked_rows(rows, place, segmenter, options)
 

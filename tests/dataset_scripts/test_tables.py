@@ -157,7 +157,7 @@ def test_spellings_merge_unless_forms_or_roles_differ(file):
     same = for_each_stem("{0}\t{0}a\tV;PST", "{0}\t{0}a\tpst v")
     assert cells_of(file(same)) == {"V;PST"}
     sparse = "ev\tevlerim\tN;PL;POSS;1;SG\nel\telimiz\tN;SG;POSS;1;PL\nal\tbenal\t1SG > 3SG\n"
-    assert cells_of(file(sparse)) == {"⟨N;PL;POSS;1;SG⟩", "⟨N;SG;POSS;1;PL⟩", "⟨1SG>3SG⟩"}
+    assert cells_of(file(sparse)) == {"⟨N,PL,POSS,1,SG⟩", "⟨N,SG,POSS,1,PL⟩", "⟨1SG>3SG⟩"}
 
 
 def test_a_model_reads_only_the_literal_cells_that_it_was_trained_on(inputs, tmp_path):
@@ -206,7 +206,12 @@ def test_answers_to_a_whole_gold_file_line_up(inputs, file, layout):
 def test_predictions_for_rows_without_a_gold_form_are_not_scored():
     table = pd.DataFrame({"lemma": ["must", "go"], "form": ["—", "went"], "prediction": ["musted", "-"], "seed": 3})
     assert read_predictions(table)[["prediction", "seed"]].values.tolist() == [["-", "3"]]
-    assert read_predictions(pd.DataFrame({"prediction": ["a", None, "b", ""]}))["prediction"].tolist() == ["a", "", "b", ""]
+    assert read_predictions(pd.DataFrame({"prediction": ["a", None, "b", ""]}))["prediction"].tolist() == [
+        "a",
+        "",
+        "b",
+        "",
+    ]
 
 
 def test_clitics_are_forms(inputs, file):
@@ -240,16 +245,16 @@ def test_a_workbooks_escapes_are_read_back(tmp_path):
 
 
 def test_a_shared_tasks_folder(file, tmp_path):
-    file(for_each_stem("{0}\t{0}=ku\tV;1;SG"), "val_small.train")
-    file("bim\tbim=ku\tV;1;SG\tchecked\nbom\t\tV;1;SG\nbum\tbum=ku\tV;1;SG\n", "val.dev")
-    file("bim\tbim=ku\tV;1;SG\t4.5\n", "val.judgements.dev")
-    file("zem\tV;1;SG\n", "val.test")
+    file(for_each_stem("{0}\t{0}=ku\tV;1;SG"), "tur_small.train")
+    file("bim\tbim=ku\tV;1;SG\tchecked\nbom\t\tV;1;SG\nbum\tbum=ku\tV;1;SG\n", "tur.dev")
+    file("bim\tbim=ku\tV;1;SG\t4.5\n", "tur.judgements.dev")
+    file("zem\tV;1;SG\n", "tur.test")
     assert load_corpus(tmp_path).record["rows"] == {"train": 12, "validation": 2, "test": 0}
-    file("zem\tzem=ku\tV;1;SG\n", "val.gold")
+    file("zem\tzem=ku\tV;1;SG\n", "tur.gold")
     corpus = load_corpus(tmp_path)
     assert corpus.split("test")[ROW].values.tolist() == [["zem", "V;1;SG", "zem=ku"]]
-    assert {path.name for path in corpus.files} == {"val_small.train", "val.dev", "val.gold"}
-    file(for_each_stem("{0}\t{0}=ku\tV;1;SG"), "val_large.train")
+    assert {path.name for path in corpus.files} == {"tur_small.train", "tur.dev", "tur.gold"}
+    file(for_each_stem("{0}\t{0}=ku\tV;1;SG"), "tur_large.train")
     with pytest.raises(InputError, match="could be the"):
         load_corpus(tmp_path)
 
@@ -268,7 +273,9 @@ def test_class_labels_are_read_by_name(tmp_path):
         assert rows_of(data) == rows_of(tmp_path / "a.parquet") == [["a", cell, "as"]]
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-8-sig", "mac_roman", "cp850", "windows-1252", "utf_16_be", "utf-32"])
+@pytest.mark.parametrize(
+    "encoding", ["latin-1", "utf-8-sig", "mac_roman", "cp850", "windows-1252", "utf_16_be", "utf-32"]
+)
 def test_any_name_of_an_encoding(tmp_path, encoding):
     (tmp_path / "a.csv").write_bytes("lemma,form\nBär,Bären\n".encode(encoding))
     assert rows_of(tmp_path / "a.csv", encoding=encoding) == [["Bär", "", "Bären"]]
