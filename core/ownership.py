@@ -15,7 +15,8 @@ from morpholens.core.errors import InputError
 
 LOCK = ".morpholens.lock"
 LOCK_PATIENCE = 1.0  # Seconds, in which the workers of a killed process notice and let go.
-READ_FROM_FOLDER = re.compile(r"(^|[^a-z])(train|dev|val|test|trn|tst)|\.(json|safetensors)$", re.IGNORECASE)
+SPLIT_FILE = re.compile(r"(^|[^a-z])(train|dev|val|test|trn|tst|gold)", re.IGNORECASE)
+MODEL_FILE = re.compile(r"(\w*config|tokenizer|rules|history|run)\.json|.*\.safetensors|(split|out-of-fold)\.tsv")
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,23 @@ def contents(folder: Path) -> list[Path]:
 
 
 def refuse_inputs(targets: Iterable[Path], inputs: Iterable[Any]) -> None:
-    """Inputs that are no paths are passed over. Of a folder, the splits and the checkpoint are the input."""
+    """Inputs that are no paths are passed over."""
     read = []
     for path in (Path(name).expanduser() for name in inputs if isinstance(name, str | Path)):
-        read += [file for file in contents(path) if READ_FROM_FOLDER.search(file.name)] if path.is_dir() else [path]
+        read += _files_read_in(path) if path.is_dir() else [path]
     read = [file for file in read if file.exists()]
     for target in targets:
         if target.exists() and any(map(target.samefile, read)):
             raise InputError(f"{target} is also an input; choose another --out")
+
+
+def _files_read_in(folder: Path) -> list[Path]:
+    """Of a folder that is an input: a model's files, or the splits, or else its one table."""
+    files = [file for file in folder.glob("*") if MODEL_FILE.fullmatch(file.name)]
+    if files:
+        files += [file for file in folder.glob("*-[0-9]*/**/*") if MODEL_FILE.fullmatch(file.name)]  # As in seed-1/.
+    files += [file for file in (*folder.glob("*"), *folder.glob("data/*")) if SPLIT_FILE.search(file.name)]
+    return files or list(folder.glob("*.[ct]sv"))
 
 
 def peek(path: Path, size: int = -1) -> str:

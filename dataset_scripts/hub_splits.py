@@ -40,9 +40,10 @@ def files_by_split(folder: Path, files: list[Path], source: str) -> dict[str, li
     splits, same_format = next(with_training_rows, candidates[0])
     splits = splits or {"train": same_format}
     for split, parts in splits.items():
-        are_shards = len({re.sub(r"\d+", "", part.name) for part in parts}) == 1
+        are_shards = len({(part.parent, re.sub(r"\d+", "", part.name)) for part in parts}) == 1
         if FORMATS[suffix_of(parts[0])] == "text" and not are_shards:
-            raise InputError(f"{source}: both {parts[0].name} and {parts[1].name} could be the {split} split")
+            first, second = (part.relative_to(folder) for part in parts[:2])
+            raise InputError(f"{source}: both {first} and {second} could be the {split} split")
     if left_out := sorted(set(files).difference(*splits.values())):
         logger.warning("%s: left out %s.", source, ", ".join(file.relative_to(folder).as_posix() for file in left_out))
     return splits
@@ -66,7 +67,12 @@ def _named_splits(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
         named = {"test" if word in ("eval", "evaluation") else split_named(word) for word in words}
         if len(named - {None}) == 1 and "covered" not in words:
             splits.setdefault(next(filter(None, named)), []).append(file)
-    return splits
+    return {split: _outermost(folder, parts) for split, parts in splits.items()}
+
+
+def _outermost(folder: Path, files: list[Path]) -> list[Path]:
+    """Beside train.csv, old/train.csv is no part of the split."""
+    return [file for file in files if file.parent in (folder, folder / "data")] or files
 
 
 def usual_splits(parts: dict[str, Part], source: str) -> dict[str, Part]:

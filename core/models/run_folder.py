@@ -1,7 +1,7 @@
 """The layout of a run's folder, and the rules for starting, resuming and replacing one."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,7 +104,8 @@ class RunFolder:
 
     def _clear(self) -> None:
         """Remove the earlier run. Its record outlasts its files, so an interruption leaves none that is unlisted."""
-        names = recorded_names(self.path) | _state_names(self.path)
+        names = recorded_names(self.path)
+        names |= _half_written(self.path, names) | _state_names(self.path)
         if self.finished:
             self.state.mkdir(exist_ok=True)
             (self.path / RUN).replace(self.path / STARTED)
@@ -201,6 +202,17 @@ def is_checkpoint(folder: Path) -> bool:
 
 def _state_names(path: Path) -> set[str]:
     return {f"{STATE}/{file.name}" for file in contents(path / STATE) if STATE_FILE.fullmatch(file.name)}
+
+
+def _half_written(path: Path, names: Collection[str]) -> set[str]:
+    """What a killed process left of the files in `names`: a hidden `.partial` file, or a checkpoint in such a folder."""
+    scratch = []
+    for subfolder in {"", *_subfolder_names(names)}:
+        for partial in (path / subfolder).glob(".*partial"):
+            if partial.name.startswith(tuple(f".{name}." for name in ROOT_FILES)):
+                scratch.append(partial)
+            scratch += [file for file in contents(partial) if file.name in NETWORK_FILES]
+    return {file.relative_to(path).as_posix() for file in scratch}
 
 
 def _subfolder_names(names: Iterable[str]) -> set[str]:

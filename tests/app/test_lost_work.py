@@ -8,6 +8,7 @@ from toy import toy_rows
 import morpholens
 from morpholens import InputError
 from morpholens.cards.report import Section, Table
+from morpholens.core.files import check_out
 from morpholens.core.models.run_folder import RunFolder
 from morpholens.experiments.report_folder import ReportFolder
 
@@ -62,6 +63,17 @@ def test_training_never_replaces_its_input(tmp_path):
     )
 
 
+def test_a_single_file_replaces_nothing_that_is_read_from_a_folder(tmp_path):
+    read = ["run/run.json", "run/split.tsv", "run/seed-1/config.json", "set/data/test.csv", "one/nouns.tsv"]
+    for name in (*read, "run/scores.json"):
+        put(tmp_path, name)
+    folders = [tmp_path / name for name in ("run", "set", "one")]
+    for name in read:
+        with pytest.raises(InputError, match="also an input"):
+            check_out(tmp_path / name, True, *folders)
+    check_out(tmp_path / "run/scores.json", True, *folders)
+
+
 def test_overwrite_clears_a_whole_run_and_nothing_else(tmp_path):
     options = {"architecture": "lstm", "config": {"hidden_size": 8}, "epochs": 1, "keep_epochs": True}
     train(tmp_path, folds=2, seeds=2, **options)
@@ -86,7 +98,8 @@ def test_an_interrupted_run_is_replaced_but_not_what_was_put_beside_it(tmp_path,
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(RunFolder, "finish", lambda *_: 1 / 0)
         train(tmp_path, folds=2)
-    put(tmp_path, "README.md")
+    for name in ("README.md", "fold-1/.rules.json.77.partial", "fold-2/.partial/model.safetensors"):
+        put(tmp_path, name)
     assert_stops(tmp_path, "README.md", lambda: train(tmp_path, overwrite=True))
     (tmp_path / "README.md").unlink()
     train(tmp_path, overwrite=True)

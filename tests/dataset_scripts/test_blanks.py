@@ -26,7 +26,7 @@ def parts_of(path):
 def workbook(path, prepare=lambda sheet: None, rewrite=lambda xml: xml):
     """With a second sheet, a chart, a comment, validation, a formula's stored value, a picture and macros."""
     book = openpyxl.Workbook()
-    book.active["A1"] = '=COUNTA("Q&A"!B2:D3)'
+    book.active["A1"] = "=COUNTA('Q&A'!B2:D3)"
     sheet = book.create_sheet("Q&A")
     for row in ROWS:
         sheet.append(row)

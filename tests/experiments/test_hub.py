@@ -151,6 +151,7 @@ def row_count(name):
         {"train.csv": 200, "sample.csv": 20, "scores.parquet": 20},
         {"train.csv.gz": 200, "sample.csv": 20},
         {"train.zip": 200},
+        {"train.csv": 200, "old/train.csv": 20},
         {"all.tsv": 200, "train.csv": 20, "README.md": card("configs: [{config_name: a, data_files: all.tsv}]")},
         {"a/train.csv": 200, "b/train.csv": 20, "README.md": card("configs: [{config_name: a, data_dir: a}]")},
         {"a/b/1.csv": 150, "a/2.csv": 50, "README.md": card("configs: [{config_name: a, data_files: a/**/*.csv}]")},
@@ -175,6 +176,14 @@ def test_a_config_and_a_revision_can_be_named(publish):
     for suffix, message in (("", "several configs; choose from de, no"), (":fr", "no config 'fr'"), (":de@v2", "404")):
         with pytest.raises(InputError, match=message):
             load_corpus(name + suffix)
+
+
+@pytest.mark.parametrize("file", ["train.parquet", "train.csv"])
+def test_a_data_set_that_was_read_once_needs_no_network(publish, monkeypatch, file):
+    name = publish({file: 20})
+    row_count(name)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert row_count(name) == 20
 
 
 def test_a_further_split_is_left_out_and_named(publish, caplog):
