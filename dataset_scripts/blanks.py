@@ -14,27 +14,23 @@ import webencodings
 
 from morpholens.core.errors import InputError
 from morpholens.core.files import atomic_path
-from morpholens.dataset_scripts.grids import (
-    WORKBOOKS,
-    _uses_quoting,
-    delimited_rows,
-    separator_of,
-    sheet_rows,
-    split_lines,
-)
+from morpholens.core.marks import MISSING
 from morpholens.dataset_scripts.saving import write_table
+from morpholens.dataset_scripts.sheets import WORKBOOKS, sheet_rows
+from morpholens.dataset_scripts.text_files import (
+    QUOTED,
+    decode,
+    delimited_rows,
+    quotes_all_text,
+    separator_of,
+    split_lines,
+    uses_quoting,
+    with_missing_marked,
+)
 
 Answers = Mapping[tuple[int, int], str]  # From a line (from 1) and a column (from 0) to its form.
 TEXT_SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-
-
-def decode(data, encoding):
-    return webencodings.decode(data, encoding, errors="strict")
-
-
-def uses_quoting(text):
-    return '"' in text and _uses_quoting(split_lines(text))
 
 
 def check_formats(table: Path, out: Path) -> None:
@@ -68,7 +64,8 @@ def _raw_rows(table: Path, encoding: str) -> dict[int, list[Any]]:
     if table.suffix.lower() in WORKBOOKS:
         return {line: list(row) for line, row in enumerate(sheet_rows(table)[1], 1)}
     text, _ = decode(table.read_bytes(), encoding)
-    return {line: list(row) for line, row in delimited_rows(table, text)}
+    rows = delimited_rows(table, with_missing_marked(table, text) or text)  # Elsewhere, R's bare NA would be a word.
+    return {line: ["" if cell == MISSING else cell for cell in row] for line, row in rows}
 
 
 def _write_workbook(table: Path, out: Path, answers: Answers, encoding: str) -> None:
@@ -93,18 +90,20 @@ def _filled_text(table: Path, answers: Answers, encoding: str) -> bytes:
     text, found_encoding = decode(content, encoding)
     mark = next((mark for mark in BYTE_ORDER_MARKS if content.startswith(mark)), b"")
     try:
-        return mark + webencodings.encode(_with_answers(table, text, answers), found_encoding)
+        filled = webencodings.encode(_with_answers(table, text, answers), found_encoding)
     except UnicodeEncodeError as error:
         character = error.object[error.start]
         raise InputError(f"{found_encoding.name} cannot hold {character!r}; let --out end in .xlsx") from None
+    return mark + filled.removeprefix(mark)  # Some codecs write the mark themselves.
 
 
 def _with_answers(table: Path, text: str, answers: Answers) -> str:
     """Only the characters of the blank fields are replaced."""
     separator = separator_of(table, split_lines(text))
     has_quoting = separator != "\t" or uses_quoting(text)
+    quotes_all = has_quoting and quotes_all_text(text)
     unquoted = rf"[^{re.escape(separator)}\r\n]*"
-    field = re.compile(rf' *"(?:[^"]|"")*"|{unquoted}' if has_quoting else unquoted)
+    field = re.compile(f" *{QUOTED}|{unquoted}" if has_quoting else unquoted)
     line_starts = [0, *(match.end() for match in re.finditer(r"\r\n|\r|\n", text))]
     pieces, copied_to = [], 0
     for line, places in groupby(sorted(answers), key=lambda place: place[0]):
@@ -115,8 +114,9 @@ def _with_answers(table: Path, text: str, answers: Answers) -> str:
             padding = separator * (column + 1 - width)  # For a row that stops short of the blank.
             width = max(width, column + 1)
             form = answers[line, column]
-            is_in_quotes = has_quoting and ('"' in text[slice(*spans[0])] or '"' in form or separator in form)
-            pieces += [text[copied_to:start], padding, '"' + form.replace('"', '""') + '"' if is_in_quotes else form]
+            if quotes_all or (has_quoting and ('"' in form or separator in form)):
+                form = '"' + form.replace('"', '""') + '"'
+            pieces += [text[copied_to:start], padding, form]
             copied_to = end
     return "".join([*pieces, text[copied_to:]])
 

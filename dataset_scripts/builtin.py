@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from morpholens.core.errors import InputError
+from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts import unimorph
-from morpholens.dataset_scripts.grids import read_text, split_lines
 from morpholens.dataset_scripts.splitting import SPLIT_NAMES
-from morpholens.dataset_scripts.tables import read_rows
+from morpholens.dataset_scripts.tables import read_rows_and_spelling
+from morpholens.dataset_scripts.text_files import read_text, split_lines
 
 logger = logging.getLogger(__name__)
 
@@ -94,23 +95,38 @@ def family_of(name: str) -> Family | None:
 
 
 def load_builtin(name: str) -> tuple[dict[str, pd.DataFrame], str | None]:
-    """The splits of a built-in data set, and its language's code."""
+    return load_builtin_and_spelling(name)[:2]
+
+
+def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str | None, UserSpelling]:
+    """The splits of a built-in data set, its language's code, and how its files spell their words."""
     key = name.partition("/")[0]
     match = re.fullmatch(key + FAMILIES[key].pattern, name)
     if not match:
         raise InputError(f"no data set {name!r}; write {FAMILIES[key].usage} ({FAMILIES[key].content})")
     if key == "german-nouns":
         rows = pd.read_parquet(FOLDER / "german_nouns.parquet")
-        return {str(split): part.drop(columns="split") for split, part in rows.groupby("split")}, "de"
+        return {str(split): part.drop(columns="split") for split, part in rows.groupby("split")}, "de", UserSpelling()
     if key == "dankers2021":
-        return {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}, "de"
+        splits = {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}
+        return splits, "de", UserSpelling()
     if key == "unimorph":
-        splits = {"train": _unimorph(match[1])}
+        rows, spelling = _unimorph(match[1])
+        splits = {"train": rows}
     else:
         repository, columns, paths = _shared_task_files(key, *match.groups())
-        files = {split: fetch(repository, path) for split, path in zip(SPLIT_NAMES, paths, strict=True)}
-        splits = {split: read_rows(file, columns=columns) for split, file in files.items()}
-    return splits, _language_code(key, match[1])
+        tables, spelling = _read_files([fetch(repository, path) for path in paths], columns)
+        splits = dict(zip(SPLIT_NAMES, tables, strict=True))
+    return splits, _language_code(key, match[1]), spelling
+
+
+def _read_files(files: list[Path], columns: str) -> tuple[list[pd.DataFrame], UserSpelling]:
+    tables, spelling = [], UserSpelling()
+    for file in files:
+        rows, file_spelling = read_rows_and_spelling(file, columns=columns)
+        tables.append(rows)
+        spelling |= file_spelling
+    return tables, spelling
 
 
 def _language_code(key: str, language: str) -> str | None:
@@ -135,20 +151,19 @@ def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, st
     return "sigmorphon/2023InflectionST", "lemma,features,form", paths
 
 
-def _unimorph(code: str) -> pd.DataFrame:
+def _unimorph(code: str) -> tuple[pd.DataFrame, UserSpelling]:
     """The rows of all of a language's files of paradigms."""
     repository = f"unimorph/{code}"
     listed = [code] if repository in COMMITS else _file_names(repository)
     names = unimorph.paradigm_files(code, listed) if listed else unimorph.KNOWN_FILES.get(code, [code])
-    tables = []
     with TemporaryDirectory() as folder:
-        for name in names:
-            unpacked = Path(folder, f"{name}.tsv")
-            unimorph.write_whole_lines(fetch(repository, name), unpacked, f"{repository}/{name}")
-            tables.append(read_rows(unpacked, columns="lemma,form,features"))
+        unpacked = [Path(folder, f"{name}.tsv") for name in names]
+        for name, file in zip(names, unpacked, strict=True):
+            unimorph.write_whole_lines(fetch(repository, name), file, f"{repository}/{name}")
+        tables, spelling = _read_files(unpacked, "lemma,form,features")
     if not listed:
         logger.warning("%s could not be listed, so only %s was read; it may have more.", repository, ", ".join(names))
-    return pd.concat(tables, ignore_index=len(tables) > 1)
+    return pd.concat(tables, ignore_index=len(tables) > 1), spelling
 
 
 def length_test_words(name: str) -> pd.DataFrame | None:

@@ -94,11 +94,12 @@ def _without_merged(sheet: Element, words: Mapping[Place, str], source: str) -> 
     words = dict(words)
     for merged in sheet.iterfind("{*}mergeCells/{*}mergeCell"):
         reference = merged.get("ref")
-        forms = {words.pop(place) for place in _places_in(reference, words)}
-        if len(forms) > 1:
-            raise InputError(f"{source}: the blank cells {reference} are merged, but their forms differ; unmerge them")
-        if forms:
-            words[coordinate_to_tuple(reference.partition(":")[0])] = forms.pop()
+        first = coordinate_to_tuple(reference.partition(":")[0])
+        places = _places_in(reference, words)
+        if any(words[place] != words.get(first) for place in places):
+            raise InputError(f"{source}: the cells {reference} are merged, and cannot show their forms; unmerge them")
+        for place in set(places) - {first}:
+            del words[place]
     return words
 
 

@@ -205,7 +205,7 @@ def _state_names(path: Path) -> set[str]:
 
 
 def _half_written(path: Path, names: Collection[str]) -> set[str]:
-    """What a killed process left of the files in `names`: a hidden `.partial` file, or a checkpoint in such a folder."""
+    """What a killed process left of the files in `names`: a `.partial` file, or a checkpoint in such a folder."""
     scratch = []
     for subfolder in {"", *_subfolder_names(names)}:
         for partial in (path / subfolder).glob(".*partial"):

@@ -85,12 +85,25 @@ def test_missing_rows_and_cells_are_made_in_order(tmp_path):
         (lambda sheet: sheet.cell(3, 3, '=""'), "C3 holds a formula"),
         (lambda sheet: sheet.cell(3, 2, ArrayFormula("B3:C3", "=A1:B1")), "C3 holds a formula"),
         (lambda sheet: sheet.merge_cells("C3:D3"), "C3:D3 are merged"),
+        (lambda sheet: sheet.merge_cells("B3:C3"), "B3:C3 are merged"),
     ],
 )
 def test_no_formula_is_replaced_and_no_form_is_hidden(tmp_path, prepare, message):
     with pytest.raises(InputError, match=message):
         write_filled(workbook(tmp_path / "nouns.xlsx", prepare), tmp_path / "filled.xlsx", ANSWERS, "utf-8")
     assert [file.name for file in tmp_path.iterdir()] == ["nouns.xlsx"]
+
+
+def test_merged_blanks_take_a_form_that_they_share(tmp_path):
+    table = workbook(tmp_path / "nouns.xlsx", lambda sheet: sheet.merge_cells("C3:D3"))
+    write_filled(table, out := tmp_path / "filled.xlsx", {(3, 2): "pess", (3, 3): "pess"}, "utf-8")
+    assert list(openpyxl.load_workbook(out, read_only=True)["Q&A"].values)[2] == ("pes", "pes", "pess", None)
+
+
+def test_a_missing_value_does_not_become_a_word_in_another_format(tmp_path):
+    (table := tmp_path / "nouns.csv").write_text('"lemma","SG","PL"\n"NA",NA,NA\n')
+    write_filled(table, out := tmp_path / "filled.tsv", {(2, 1): "a"}, "utf-8")
+    assert out.read_text().splitlines()[1] == "NA\ta\t"
 
 
 def test_macros_are_not_dropped_for_another_suffix(tmp_path):
@@ -113,7 +126,8 @@ def test_a_workbook_is_filled_into_text_and_text_into_a_workbook(tmp_path):
         ("lemma;SG;PL\r\nkät\r\n", 'lemma;SG;PL\r\nkät;NA;"a;b"\r\n', 2, "cp1252"),
         ("\ufefflemma\tSG\tPL\nkät\t \t", "\ufefflemma\tSG\tPL\nkät\tNA\ta;b", 2, "utf-16le"),
         ('"lemma","SG","PL"\n"a,\nb",NA,\n', '"lemma","SG","PL"\n"a,\nb","NA","a;b"\n', 2, "utf-8"),
-        ('lemma\tSG\tPL\n\n"a\t\nb"\t\t\n', 'lemma\tSG\tPL\n\n"a\t\nb"\t"NA"\t"a;b"\n', 3, "utf-8"),
+        ('lemma\tSG\tPL\n\n"a\t\nb"\t\t\n', 'lemma\tSG\tPL\n\n"a\t\nb"\tNA\ta;b\n', 3, "utf-8"),
+        ("lemma\tSG\tPL\nkät\n", "lemma\tSG\tPL\nkät\tNA\ta;b\n", 2, "utf-32"),
     ],
 )
 def test_text_changes_only_in_its_blanks(tmp_path, before, after, line, encoding):
