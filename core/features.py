@@ -63,7 +63,7 @@ def plain_tag(written: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def tags_as_written(features: str) -> tuple[str, ...]:
     """In their order and letter case, with any repeats. An arrow is a tag, with or without spaces around it."""
-    tags = []
+    tags: list[str] = []
     for part in _split_features(features.replace("⟨", "").replace("⟩", "")):
         tags += [part] if "(" in part or "{" in part else ARROW.split(part)
     return tuple(tag.rstrip(".") for tag in tags if tag.rstrip("."))

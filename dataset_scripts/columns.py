@@ -23,7 +23,7 @@ RIDES_ALONG = re.compile(
     r"(?<![^\W_])(gloss|meaning|translation|english|note|comment|remark|source|speaker|lexeme|freq|frequency|count|id|"
     r"no|nr|date|ipa|transcription|pronunciation|spelling|orthography|audio|example|class|pos|stem|root|split|"
     r"prediction|definition|dialect|variety|village|register|sex|participant|consultant|group|seed|fold|"
-    r"declension|conjugation|column$)(e?s)?\.?(?![^\W_])",
+    r"respondent|rater|informant|annotator|system|model|declension|conjugation)(e?s)?\.?(?![^\W_])",
     re.IGNORECASE,
 )
 UNNAMED = re.compile(r"column \d+")

@@ -13,7 +13,7 @@ from morpholens.core.language import Language
 from morpholens.core.marks import NO_FORM, SPREADSHEET_ERROR
 from morpholens.core.variants import item_columns
 from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
-from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, are_grammatical, categories_named, is_grammatical
+from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, NUMERAL, are_grammatical, categories_named, is_grammatical
 
 MAX_VALUES, SAMPLE_ROWS = 100, 1000
 NO_VALUE = ("", "NA", "NaN", "nan", "NULL", "null", "None")
@@ -52,16 +52,24 @@ def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
         return False
     values = [value for _, value in pairs]
     categories = categories_named(heading)
-    if all(value.isdigit() for value in values):  # Persons or noun classes, unless they number the rows.
-        is_person = set(values) <= set("01234") and not categories <= {"NUMBER", "NUM"}
-        return is_person or not categories <= EVERYDAY_CATEGORIES
+    if all(map(NUMERAL.fullmatch, values)):
+        return _numerals_are_tags(values, categories, list(rows))
     if fmean(resemblance(*pair) for pair in pairs) >= 0.5 or (is_grammatical(heading) and not categories):
         return False  # These are forms.
-    if are_grammatical(values):
-        return True
+    if not categories:
+        return are_grammatical(values)
     if categories <= EVERYDAY_CATEGORIES:
-        return bool(categories) and all(re.fullmatch(r"[1-4].{0,6}|\w{1,2}\.?", value) for value in values)
+        return fmean(map(is_grammatical, values)) >= 0.5 or set(map(str.upper, values)) <= {"S", "D", "P"}
     return True
+
+
+def _numerals_are_tags(values: list[str], categories: set[str], headings: list[str]) -> bool:
+    """They may be persons or noun classes, but also number the rows, or the subjects of an experiment."""
+    if not categories <= EVERYDAY_CATEGORIES:
+        return True
+    if categories == {"SUBJECT"} and sum(bool(categories_named(heading)) for heading in headings) == 1:
+        return False
+    return set(values) <= set("01234") and not categories <= {"NUMBER", "NUM"}
 
 
 def _sample(rows: pd.DataFrame, heading: str) -> list[tuple[str, str]]:
@@ -95,14 +103,16 @@ def choose_feature_columns(
     is_partial = is_partial or tags <= set(PARTS_OF_SPEECH)
     chosen = []
     for heading in candidates:
-        share = _share_told_apart(rows, heading, forms)
+        is_plain = _plainly_holds_features(rows, heading)
         if known is None:
-            belongs = share > 0 or (is_partial and _plainly_holds_features(rows, heading))
+            is_expected = is_plain and is_partial
         else:
             cells = [_keyed(heading, text) for text in rows[heading].unique()]
             is_new = is_partial or not _overlaps(cells, rows["features"].unique(), known)
-            belongs = share > 0.5 or (is_new and known.has_most_of(cells))
-        if belongs:
+            is_expected = is_new and known.has_most_of(cells)
+        # One contrast is enough for a plain category. Otherwise a label on a few variants would become a feature.
+        needed = 0 if is_plain and known is None else 0.5
+        if is_expected or _share_told_apart(rows, heading, forms) > needed:
             chosen.append(heading)
     return chosen
 

@@ -37,7 +37,8 @@ VALUES = frozenset({*FIRST, *LAST}) | _words(
     noun verb adjective first second third 1st 2nd 3rd
     nominativ akkusativ genitiv dativ einzahl mehrzahl präsens präteritum perfekt partizip diminutiv"""
 )
-TRUTH_VALUES = _words("yes no y true false + 0")
+TRUTH_VALUES = _words("yes no y n t f true false ja nein + x 0 1")
+NUMERAL = re.compile(r"[-+]?\d[\d.,]*")
 PERSON_AND_NUMBER = re.compile(r"[1-4]([MFN]?(SG?|DU?|PL?)([MFNIE]|INCL?|EXCL?)?|[MFN])|(SG?|DU?|PL?)[1-4]")
 
 
@@ -49,6 +50,9 @@ def is_grammatical(text: str) -> bool:
 
 
 def are_grammatical(texts: Sequence[str]) -> bool:
+    values = {text.upper() for text in texts}
+    if values <= TRUTH_VALUES and not values <= {"N", "F"}:  # Beside Y or T, these are no tags.
+        return False
     return bool(texts) and fmean(map(is_grammatical, texts)) >= 0.7
 
 

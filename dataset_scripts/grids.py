@@ -23,6 +23,7 @@ from morpholens.dataset_scripts.text_files import (  # noqa: F401
     separator_of,
     split_lines,
     with_missing_marked,
+    without_code_fence,
 )
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
         return replace(_grid(str(path), enumerate(texts, 1)), damaged=sheet.damaged)
     if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
         raise InputError(f"{path}: {suffix} files are not read; save it as TSV, CSV or xlsx")
-    text = read_text(path, encoding)
+    text = without_code_fence(read_text(path, encoding))
     if suffix in JSON:
         return _read_json(path, text)
     marked = with_missing_marked(path, text)

@@ -12,7 +12,7 @@ from morpholens.core.errors import InputError
 from morpholens.core.symbols import GRAPHEME, KINDS, Segmenter
 from morpholens.core.text import clean
 from morpholens.dataset_scripts.grids import STRUCTURED, Grid, open_grid
-from morpholens.dataset_scripts.text_files import read_text, split_lines
+from morpholens.dataset_scripts.text_files import read_text, split_lines, without_code_fence
 
 Segments: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[str]  # A kind, or an inventory.
 INNER_CAPITAL, MIN_INNER_CAPITALS = regex.compile(r"\p{Ll}\p{Lu}"), 0.02
@@ -42,7 +42,7 @@ def read_inventory(inventory: Segments, encoding: str = "utf-8") -> tuple[str, .
         raise InputError(f"--segments {path} is not one of {', '.join(KINDS)}, nor a file")
     if path.suffix.lower() in STRUCTURED:
         return _of_grid(open_grid(path, encoding))
-    return _of_text(path, read_text(path, encoding))
+    return _of_text(path, without_code_fence(read_text(path, encoding)))
 
 
 def _of_grid(grid: Grid) -> tuple[str, ...]:

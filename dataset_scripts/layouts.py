@@ -190,6 +190,9 @@ def _body(grid: Grid, names: list[str], start: int) -> pd.DataFrame:
     header = grid.rows[start - 1] if start else None
     needed = max(i for i, name in enumerate(names) if name in ("lemma", "features", "form") or i == 0) + 1
     width = max(i for i, name in enumerate(names) if name) + 1
+    if header and not any(header[width:]):  # Columns with an empty heading ride along.
+        names = [*names[:width], *header[width:]]
+        width = len(names)
     rows, lines = [], []
     for row, line in zip(grid.rows[start:], grid.lines[start:], strict=True):
         if row == header and len(row) > 1:

@@ -14,7 +14,7 @@ from morpholens.core.marks import lacks_form
 from morpholens.core.text import lower
 from morpholens.dataset_scripts.columns import RIDES_ALONG, UNNAMED, column_named, resemblance
 from morpholens.dataset_scripts.feature_columns import may_hold_features
-from morpholens.dataset_scripts.glosses import TRUTH_VALUES, is_grammatical
+from morpholens.dataset_scripts.glosses import NUMERAL, TRUTH_VALUES, is_grammatical
 
 MIN_LIKENESS, SAMPLE_ROWS = 0.4, 1000
 
@@ -73,7 +73,8 @@ def _holds_forms(table: pd.DataFrame, heading: str) -> bool:
     pairs = _recorded(table, heading)
     if not len(pairs):
         return True
-    if may_hold_features(table, heading) or {word.upper() for _, word in pairs} <= TRUTH_VALUES | {"1", "X", "N"}:
+    are_words = not all(word.upper() in TRUTH_VALUES or NUMERAL.fullmatch(word) for _, word in pairs)
+    if not are_words or may_hold_features(table, heading):
         return False
     return is_grammatical(heading) or fmean(resemblance(*pair) for pair in pairs) >= MIN_LIKENESS
 

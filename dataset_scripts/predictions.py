@@ -78,7 +78,7 @@ def _read(
 ) -> tuple[pd.DataFrame, UserSpelling]:
     if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() not in STRUCTURED:
         lines = split_lines(read_text(Path(table).expanduser(), encoding))
-        if _is_list_of_forms(lines):
+        if lines and _is_list_of_forms(lines):
             return _list_of_forms(lines, spaced), UserSpelling.of(lines)
     grid = open_grid(table, encoding, name="predictions")
     is_kings = all(len(row) in (2, 3) and SPACED_SOURCE.fullmatch(row[0]) for row in grid.rows)
@@ -137,7 +137,7 @@ def _is_list_of_forms(lines: Sequence[str]) -> bool:
 
 def _list_of_forms(lines: Sequence[str], spaced: bool) -> pd.DataFrame:
     """A blank line is an empty prediction."""
-    start = int(bool(lines) and lines[0].strip().lower() in (*NAMES["prediction"], "form"))
+    start = int(lines[0].strip().lower() in (*NAMES["prediction"], "form"))
     forms = [line.strip() for line in lines[start:]]
     long = [form for form in forms if len(form) > 1]
     if long and not spaced and sum(bool(SPACED.fullmatch(form)) for form in long) > 0.9 * len(long):

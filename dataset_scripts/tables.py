@@ -15,6 +15,7 @@ from morpholens.core.rows import MAX_FORM_LENGTH, MAX_LEMMA_LENGTH
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts import columns as roles
 from morpholens.dataset_scripts.feature_columns import KnownTags, choose_feature_columns, joined_features
+from morpholens.dataset_scripts.glosses import categories_named
 from morpholens.dataset_scripts.grids import Grid, TableSource, open_grid
 from morpholens.dataset_scripts.layouts import Layout, layout_of, wide_layout_of
 from morpholens.dataset_scripts.paradigms import Paradigms
@@ -120,11 +121,15 @@ def tables_of(layouts: Sequence[Layout], *, required: Sequence[str], known: Know
 
 def _feature_columns(layouts: Sequence[Layout], known: KnownTags | None) -> list[str]:
     chosen: list[str] = []
+    considered: list[str] = []
     for layout in layouts:
         if candidates := layout.feature_candidates():
+            considered += candidates
             is_partial = layout.category is not None
             body = _checked_features(layout.body, layout.grid.source)
             chosen += choose_feature_columns(body, candidates, layout.form_columns, is_partial=is_partial, known=known)
+    if others := [name for name in dict.fromkeys(considered) if name not in chosen and categories_named(name)]:
+        logger.info("Did not take %s for features. To choose, pass --columns features=NAME+NAME.", ", ".join(others))
     return list(dict.fromkeys(chosen))
 
 

@@ -60,6 +60,13 @@ def split_lines(text: str) -> list[str]:
     return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
 
 
+def without_code_fence(text: str) -> str:
+    """With blank lines for the ``` around a table that was copied from Markdown."""
+    if not text.lstrip().startswith("```"):
+        return text
+    return re.sub(r"(?<![^\r\n])```\w*(?![^\r\n])", "", text)
+
+
 def delimited_rows(path: Path, text: str) -> Iterator[tuple[int, Sequence[str]]]:
     """Each row's cells, with the line on which it starts."""
     lines = split_lines(text)

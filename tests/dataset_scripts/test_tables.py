@@ -86,6 +86,8 @@ def test_the_sample_tables(inputs, name, rows, cells, without_form):
         ("lemma\tform\ttags\tcase\n", "N;PL\tGEN", "N;PL\tDAT", {"N;GEN;PL", "N;DAT;PL"}),
         ("lemma\tform\ttense\tperson\n", "PST\t1.0", "PST\tNA", {"PST;1", "PST"}),
         ("lemma\tform\tsubject\tobject\n", "1\t2", "2\t1", {"OBJECT=2;SUBJECT=1", "OBJECT=1;SUBJECT=2"}),
+        ("lemma\tform\tgender\tloan\n", "m\tT", "f\tF", {"M", "F"}),
+        ("lemma\tform\tfeatures\tsubject\n", "PL\t1", "PL\t2", {"PL"}),
         ("", "GEN\tSG", "DAT\tPL", {"GEN;SG", "DAT;PL"}),
         ("lemma\tform\tfeatures\tdialect\n", "PL\tNORTH", "PL\tSOUTH", {"PL"}),
         ("lemma\tform\tfeatures\tperson\n", "PL\tAnna", "PL\tBoris", {"PL"}),
@@ -119,6 +121,7 @@ def test_input_rows_and_predictions_have_their_features_in_columns_too(inputs, f
 
 
 def test_a_column_of_inflected_words_beside_a_plural_is_a_cell_whatever_its_name(file):
+    assert cells_of(file("lemma\tplural\tn\n" + for_each_stem("{0}\t{0}t\t12"))) == {""}
     assert cells_of(file("lemma\tplural\tpartitiivi\n" + for_each_stem("{0}\t{0}t\t{0}ta"))) == {"PLURAL", "PARTITIIVI"}
 
 
@@ -287,6 +290,13 @@ def test_a_quoted_line_break_in_excels_tsv(file):
     rows = read_rows(file('lemma\tnote\tform\r\na\t"one\ntwo"\tas\r\nb\t\tbs\r\n'))
     assert (rows["note"].tolist(), rows.index.tolist()) == (["one\ntwo", ""], [2, 4])
     assert read_rows(file('lemma\tform\n"a\tas\nb\tbs"\n'))["lemma"].tolist() == ['"a', "b"]
+
+
+def test_a_code_fence_and_a_column_without_a_heading(file):
+    rows = read_rows(file("```csv\nlemma,form,\na,as,checked\n```\n"), required=("lemma",))
+    assert rows.values.tolist() == [["a", "", "as", "checked"]]
+    with pytest.raises(InputError, match="holds no rows"):
+        read_predictions(file(""))
 
 
 def test_a_json_array(file):
