@@ -212,7 +212,7 @@ def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOpti
         name=source.name,
         origin=source.origin,
         language=language,
-        splits=_all_splits(splits, source, options),
+        splits=_all_splits(splits, source, options, reading),
         segmenter=segmenter,
         options=options,
         spelling=source.spelling,
@@ -251,10 +251,15 @@ def _same_part(corpus: Corpus, part: Mapping[str, Any]) -> Corpus:
     return corpus.sample(part["sample"]) if "sample" in part else corpus.folds(part["folds"])[part["fold"] - 1]
 
 
-def _all_splits(splits: dict[str, pd.DataFrame], source: Source, options: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+def _all_splits(
+    splits: dict[str, pd.DataFrame], source: Source, options: Mapping[str, Any], reading: ReadOptions
+) -> dict[str, pd.DataFrame]:
     by, seed = options.get("split_by"), options.get("split_seed")
-    before = source.provenance.options if source.provenance else {}
-    is_other_split = (by, seed) != (before.get("split_by"), before.get("split_seed"))
+    is_other_split = bool(by) or seed is not None
+    if source.provenance:  # It was split by the options that it remembers.
+        asked = {"split_by": reading.split_by, "split_seed": reading.split_seed}
+        before = source.provenance.options
+        is_other_split = any(value not in (None, before.get(name)) for name, value in asked.items())
     if is_other_split and (source.is_split or len(splits) == len(SPLIT_NAMES)):
         logger.info("%s is split anew, so its figures are not comparable with those on its own splits.", source.name)
         splits = _complete({"train": pd.concat(splits.values(), ignore_index=True)}, source.name, by, seed)

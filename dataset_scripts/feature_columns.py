@@ -13,7 +13,13 @@ from morpholens.core.language import Language
 from morpholens.core.marks import NO_FORM, SPREADSHEET_ERROR
 from morpholens.core.variants import item_columns
 from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
-from morpholens.dataset_scripts.glosses import EVERYDAY_CATEGORIES, NUMERAL, are_grammatical, categories_named, is_grammatical
+from morpholens.dataset_scripts.glosses import (
+    EVERYDAY_CATEGORIES,
+    NUMERAL,
+    are_grammatical,
+    categories_named,
+    is_grammatical,
+)
 
 MAX_VALUES, SAMPLE_ROWS = 100, 1000
 NO_VALUE = ("", "NA", "NaN", "nan", "NULL", "null", "None")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,13 +15,12 @@ import pandas as pd
 from morpholens.core.errors import InputError
 from morpholens.core.text import composed, trimmed
 from morpholens.core.user_spelling import UserSpelling
-from morpholens.dataset_scripts.sheets import WORKBOOKS, Place, read_sheet, sheet_rows  # noqa: F401
-from morpholens.dataset_scripts.text_files import (  # noqa: F401
+from morpholens.dataset_scripts.sheets import WORKBOOKS, Place, read_sheet
+from morpholens.dataset_scripts.text_files import (
     check_file,
     delimited_rows,
     quotes_all_text,
     read_text,
-    separator_of,
     split_lines,
     with_missing_marked,
     without_code_fence,
@@ -137,10 +137,10 @@ def _grid(source: str, numbered: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     for line, cells in numbered:
         written = tuple(map(trimmed, cells))
         if any(written):
-            row = tuple(map(composed, written))
-            grid.rows.append(row)
+            is_composed = unicodedata.is_normalized("NFC", "\t".join(written))
+            grid.rows.append(written if is_composed else tuple(map(composed, written)))
             grid.lines.append(line)
-            if row != written:
+            if not is_composed:
                 grid.as_written[line] = written
     if not grid.rows:
         raise InputError(f"{source}: holds no rows")

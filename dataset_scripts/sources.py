@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
@@ -16,7 +16,7 @@ import pandas as pd
 from morpholens.core.errors import InputError
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin
+from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin_and_spelling
 from morpholens.dataset_scripts.feature_columns import KnownTags
 from morpholens.dataset_scripts.folders import is_export, split_files
 from morpholens.dataset_scripts.grids import TableSource, open_grid
@@ -53,8 +53,8 @@ def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None)
     path = Path(name).expanduser()
     # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
     if isinstance(data, str) and family_of(name) and not path.is_file():
-        splits, language = load_builtin(name)
-        return Source(name, "built-in", splits, language, is_verbatim=True)
+        splits, language, spelling = load_builtin_and_spelling(name)
+        return Source(name, "built-in", splits, language, spelling, is_verbatim=True)
     if path.is_dir():
         found = _read(path.resolve().name, "folder", split_files(path), reading, known, verbatim=is_export(path))
         return replace(found, language=hub.card_language(path / "README.md"))
@@ -63,34 +63,41 @@ def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None)
     if not hub.may_be_id(data if isinstance(data, str) else path):
         raise InputError(f"{name}: no such file or folder, and not a built-in data set ({', '.join(FAMILIES)})")
     loaded, language = hub.load_dataset(name)
-    return replace(_from_memory(loaded, reading, known, name), name=name, origin="hub", language=language)
+    with hub.explained(name):
+        verbatim = is_export(hub.HubId.parse(name).fetch(["README.md"], "dataset"))
+    return replace(_read(name, "hub", _parts(loaded, name), reading, known, verbatim=verbatim), language=language)
 
 
-def _from_memory(data: Any, reading: ReadOptions, known: KnownTags | None, name: str = "table") -> Source:
+def _from_memory(data: Any, reading: ReadOptions, known: KnownTags | None) -> Source:
     given = dict(data) if isinstance(data, Mapping) else {_split_it_was(data): data}
+    parts = _parts(given, "table")
+    first = next(iter(given.values()))
+    if provenance := next(filter(None, map(Provenance.of, given.values())), None):
+        found = _read(provenance.name, "memory", parts, reading, known, provenance=provenance)
+        is_one_split = len(given) == 1 and first.split is not None
+        has_validation = "validation" in map(split_named, map(str, given))
+        return replace(found, language=provenance.language, is_split=is_one_split or has_validation)
+    info = getattr(first, "info", None)
+    language = getattr(info, "config_name", None) or ""
+    return replace(
+        _read("table", "memory", parts, reading, known),
+        name=getattr(info, "dataset_name", None) or "table",
+        language=language if re.fullmatch("[a-z]{2,3}", language) else None,
+    )
+
+
+def _parts(given: Mapping[Any, Any], name: str) -> Parts:
+    """The tables that are not empty, under the usual name of their split."""
     parts: dict[str, list[TableSource]] = {}
     for key, part in given.items():
         split = split_named(str(key))
         if split is None or split in parts:
             raise InputError(f"{name}: the split {key!r} is not one of {', '.join(SPLIT_NAMES)}, each once")
         tables = part if isinstance(part, list) else [part]
-        parts[split] = [table for table in tables if not hasattr(table, "__len__") or len(table)]
-    filled = {split: tables for split, tables in parts.items() if tables}
-    if not filled:
+        parts[split] = [table for table in tables if not isinstance(table, Sized) or len(table)]
+    if not any(parts.values()):
         raise InputError(f"{name}: holds no rows")
-    provenance = next(filter(None, map(Provenance.of, given.values())), None)
-    if provenance:
-        found = _read(provenance.name, "memory", filled, reading, known, provenance=provenance)
-        is_one_split = len(parts) == 1 and getattr(next(iter(given.values())), "split", None) is not None
-        return replace(found, language=provenance.language, is_split=is_one_split or "validation" in parts)
-    info = getattr(next(iter(given.values())), "info", None)
-    language = getattr(info, "config_name", None) or ""
-    found = _read(name, "memory", filled, reading, known)
-    return replace(
-        found,
-        name=getattr(info, "dataset_name", None) or name,
-        language=language if re.fullmatch("[a-z]{2,3}", language) else None,
-    )
+    return {split: tables for split, tables in parts.items() if tables}
 
 
 def _split_it_was(table: Any) -> str:

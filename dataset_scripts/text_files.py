@@ -17,6 +17,8 @@ MAX_BYTES = 1 << 30
 SAMPLE_LINES = 200
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
 QUOTED_TSV_CELL = re.compile(rf"(?<![^\t\r\n]){QUOTED}(?![^\t\r\n])")
+BUNDLE = r"[A-Z][A-Z.]*(?:;[A-Z\d][A-Z\d.+/(),]*)+"
+SPACED_ROW = re.compile(rf"[^ ,;]+ +(?:[^ ,;]+ +{BUNDLE}|{BUNDLE} +[^ ,;]+)")  # As in `walk walked V;PST`.
 BARE_MISSING = "NA|NaN|nan|NULL|null"
 BARE_VALUES = re.compile(rf"(?:{BARE_MISSING}|TRUE|FALSE|True|False|Inf|[-+.:\de\s,;|])*+")
 
@@ -94,6 +96,8 @@ def separator_of(path: Path, lines: list[str]) -> str:
             return mark
     if any("\t" in line for line in sample) or (sample and is_header(sample[:1])):
         return "\t"
+    if sum(bool(SPACED_ROW.fullmatch(line.strip())) for line in sample) > 0.9 * len(sample):
+        return " "
     widths = {mark: {len(row) for row in rows} for mark, rows in parsed.items()}
     even = [mark for mark, found in widths.items() if len(found) == 1 and found != {1}]
     if len(even) > 1:

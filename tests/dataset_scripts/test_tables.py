@@ -267,6 +267,20 @@ def test_the_columns_after_a_shared_tasks_third_ride_along(shared):
     assert rows.iloc[1].tolist() == ["l ɔː n ʃ", "V;PST;1;SG", "l ɔː n ʃ t", "launch", "launched"]
 
 
+def test_spaces_may_separate_a_lemma_a_form_and_its_tags(file):
+    assert rows_of(file("walk walked V;PST\ngo  went V;PST\n")) == [
+        ["walk", "V;PST", "walked"],
+        ["go", "V;PST", "went"],
+    ]
+
+
+def test_built_in_data_keeps_its_marks_in_an_export_and_in_predictions(shared, tmp_path):
+    corpus = load_corpus("dankers2021")
+    assert load_corpus(morpholens.data_export("dankers2021", tmp_path / "data")).checksum == corpus.checksum
+    answers = corpus.split("test").assign(prediction="x")
+    assert len(read_predictions(answers)) < len(read_predictions(answers, gold=corpus)) == 6571
+
+
 def test_class_labels_are_read_by_name(tmp_path):
     label = datasets.ClassLabel(names=["N", "SG", "PL"])
     for feature, value, cell in ((label, 2, "PL"), (datasets.List(label), [0, 2], "N;PL"), (label, -1, "")):
