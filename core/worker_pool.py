@@ -135,6 +135,10 @@ class Pool:
             worker.close()
         return Worker()
 
+    def count_ready(self) -> int:
+        with self.lock:
+            return sum(worker.has_started or worker.connection.poll() for worker in self.idle)
+
     def give_back(self, worker: Worker) -> None:
         timer = threading.Timer(IDLE_SECONDS, self._dismiss, [worker])
         timer.daemon = True

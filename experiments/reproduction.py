@@ -21,9 +21,9 @@ from morpholens.experiments.king2020 import King2020
 from morpholens.experiments.probe_tests import MAX_WORKERS
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.training import held_out_predictions, trained, write_cards
-from morpholens.modeling.workers import available_cores as forkable_cores
+from morpholens.modeling.architectures import choose_recipe
 from morpholens.modeling.training.learner import compute_dtype
-from morpholens.modeling.training.recipes import choose_recipe
+from morpholens.modeling.workers import available_cores as forkable_cores
 from morpholens.systems.training import check_settings
 
 logger = logging.getLogger(__name__)

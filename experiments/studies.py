@@ -23,10 +23,10 @@ from morpholens.experiments.model_data import data_for, scheme_for
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.study_sections import ANALYSES, Study, Subject
 from morpholens.experiments.training import trained, write_cards
+from morpholens.modeling.architectures import choose_recipe
+from morpholens.modeling.vectors import open_vectors
 from morpholens.modeling.workers import available_cores as forkable_cores
 from morpholens.modeling.workers import in_shares
-from morpholens.modeling.training.recipes import choose_recipe
-from morpholens.modeling.vectors import open_vectors
 from morpholens.systems.checkpoints import Model, load
 from morpholens.systems.rule_learners import RULE_LEARNERS
 from morpholens.systems.training import check_settings

@@ -1,5 +1,5 @@
-"""Makes and runs inflectors. Importing it registers the Auto classes and the `inflection` pipeline."""
+"""Makes and runs networks. Importing it registers the Auto classes and the `inflection` pipeline."""
 
-from morpholens.modeling.architectures import register
+from morpholens.modeling.registration import register
 
 register()

@@ -1,28 +1,41 @@
-"""The neural architectures by name, and their place among transformers' Auto classes."""
+"""The one list of neural architectures."""
 
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.pipelines import PIPELINE_REGISTRY
+from morpholens.core.errors import InputError
+from morpholens.modeling.bilstm_attention import BILSTM_ATTENTION
+from morpholens.modeling.lstm import LSTM
+from morpholens.modeling.med import MED
+from morpholens.modeling.training.architecture import Architecture
+from morpholens.modeling.training.recipes import Recipe, TrainingSet
+from morpholens.modeling.transducer import TRANSDUCER
 
-from morpholens.modeling.networks.lstm import BiLSTMAttentionForInflection, LSTMForInflection
-from morpholens.modeling.networks.med import MEDForInflection
-from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.networks.transducer import TransducerForInflection
-from morpholens.modeling.pipeline import InflectionPipeline
-from morpholens.modeling.tokenization import InflectionTokenizer
-
-MODELS: dict[str, type[InflectionModel]] = {
-    "transducer": TransducerForInflection,
-    "lstm": LSTMForInflection,
-    "bilstm-attention": BiLSTMAttentionForInflection,
-    "med": MEDForInflection,
+ARCHITECTURES: dict[str, Architecture] = {
+    architecture.name: architecture for architecture in (TRANSDUCER, LSTM, BILSTM_ATTENTION, MED)
 }
+MODELS = {name: architecture.model_class for name, architecture in ARCHITECTURES.items()}
 
 
-def register() -> None:
-    for model in MODELS.values():
-        config = model.config_class
-        assert config is not None
-        AutoConfig.register(config.model_type, config)
-        AutoModelForSeq2SeqLM.register(config, model)
-        AutoTokenizer.register(config, tokenizer_class=InflectionTokenizer)
-    PIPELINE_REGISTRY.register_pipeline("inflection", InflectionPipeline, pt_model=AutoModelForSeq2SeqLM, type="text")
+def check_recipe(architecture: str, name: str) -> None:
+    recipes = ARCHITECTURES[architecture].recipes
+    if name in recipes:
+        return
+    if others := [other.name for other in ARCHITECTURES.values() if name in other.recipes]:
+        raise InputError(f"the {architecture} has no {name} recipe; pass --architecture {_one_of(others)}")
+    raise InputError(f"--recipe {name!r} is not one of {', '.join(recipes)}")
+
+
+def check_takes_vectors(architecture: str) -> None:
+    takers = [name for name, other in ARCHITECTURES.items() if other.takes_vectors]
+    if architecture not in takers:
+        raise InputError(f"{architecture} takes no --vectors; pass --architecture {_one_of(takers)}")
+
+
+def choose_recipe(
+    architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False
+) -> Recipe:
+    check_recipe(architecture, name)
+    return ARCHITECTURES[architecture].recipe(name, TrainingSet(rows, has_vectors=vectors), epochs)
+
+
+def _one_of(names: list[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last

@@ -27,11 +27,8 @@ class InflectionPipeline(Pipeline):
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         if "num_beams" in options:
             options["beam"] = options.pop("num_beams")
-        return (
-            {},
-            {name: options[name] for name in ("beam", "n_best", "ignore_unseen_tags") if name in options},
-            {},
-        )
+        known = {name: options[name] for name in ("beam", "n_best", "ignore_unseen_tags") if name in options}
+        return {}, known, {}
 
     def preprocess(self, input_: Any, **_: Any) -> dict[str, Any]:
         rows = [{"lemma": row} if isinstance(row, str) else row for row in input_["rows"]]
@@ -43,13 +40,16 @@ class InflectionPipeline(Pipeline):
         }
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
-        inflector, n = NeuralInflector.of_model(self.model), options.pop("n_best", None)
+        inflector = NeuralInflector.of_model(self.model)
+        n = options.pop("n_best", None)
         lemmas, features = input_tensors["lemmas"], input_tensors["features"]
         if n is None:
             results: list[dict] = [{"prediction": form} for form in inflector.inflect(lemmas, features, **options)]
         else:
-            ranked = inflector.n_best(lemmas, features, n, **options)
-            results = [{"prediction": own[0].form, "candidates": [c._asdict() for c in own]} for own in ranked]
+            results = [
+                {"prediction": ranked[0].form, "candidates": [candidate._asdict() for candidate in ranked]}
+                for ranked in inflector.n_best(lemmas, features, n, **options)
+            ]
         return input_tensors | {"results": results}
 
     def postprocess(self, model_outputs: Any, **_: Any) -> list[dict[str, Any]]:

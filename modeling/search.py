@@ -23,14 +23,18 @@ class Search:
     """Each seed drops its own finished words as it goes, so `rows` says which word each slot holds."""
 
     def __init__(self, network: Network, encoding: Encoding) -> None:
-        self.network, self.encoding, self.limit = network, encoding, network.config.max_form_length
-        vocabulary, like = network.config.vocabulary, encoding.state[0]
+        self.network = network
+        self.encoding = encoding
+        self.limit = network.config.max_form_length
+        vocabulary = network.config.vocabulary
+        like = encoding.state[0]
         self.shape = seeds, words = like.shape[:2]
         self.rows = torch.arange(seeds * words, device=like.device).view(seeds, words)
-        self.barred = like.new_zeros(3, len(vocabulary.tokens))  # At the first step, later, and at the limit.
-        self.barred[:, network.config.never_generated] = -torch.inf
-        self.barred[0, vocabulary.never_first] = -torch.inf
-        self.barred[2, EOS + 1 :] = -torch.inf
+        self.barred = like.new_zeros(len(vocabulary.tokens))
+        self.barred[network.config.never_generated] = -torch.inf
+        self.barred_at = {0: self.barred.clone(), self.limit: self.barred.clone()}
+        self.barred_at[0][vocabulary.never_first] = -torch.inf
+        self.barred_at[self.limit][EOS + 1 :] = -torch.inf
 
     def best(self, beam: int, n: int) -> list[list[list[Hypothesis]]]:
         """For each seed and word, the `n` best hypotheses that a beam of that width finds.
@@ -46,12 +50,15 @@ class Search:
 
     def step(self, tokens: Tensor, encoding: Encoding, position: int) -> tuple[Tensor, State]:
         logits, state = self.network.decode(tokens[:, None], encoding)
-        barred = self.barred[0 if position == 0 else 2 if position == self.limit else 1]
+        barred = self.barred_at.get(position, self.barred)
         return logits[:, 0].log_softmax(-1).add_(barred), state
 
     def greedy(self, only_certain: bool) -> Found:
-        encoding, rows, found = self.encoding, self.rows, Found()
-        ids, active = torch.full_like(rows, BOS)[..., None], torch.ones_like(rows, dtype=torch.bool)
+        encoding = self.encoding
+        rows = self.rows
+        found = Found()
+        ids = torch.full_like(rows, BOS)[..., None]
+        active = torch.ones_like(rows, dtype=torch.bool)
         score = self.barred.new_zeros(self.shape)
         rival = score - torch.inf
         for position in range(self.limit + 1):
@@ -59,11 +66,13 @@ class Search:
             best, token = scores.max(-1, keepdim=True)
             if only_certain:
                 rival = rival.maximum(score + scores.scatter_(-1, token, -torch.inf).amax(-1))
-            score, ids = score + best[..., 0], torch.cat([ids, token], -1)
+            score = score + best[..., 0]
+            ids = torch.cat([ids, token], -1)
             active = active & (score > rival + MARGIN)
             ended = active & (token[..., 0] == EOS)
             _record(found, ended, rows, ids, score)
-            active, encoding = active & ~ended, Encoding(state, encoding.memory)
+            active = active & ~ended
+            encoding = Encoding(state, encoding.memory)
             if not active.any():
                 break
             if (kept := _slots_to_keep(active)) is not None:
@@ -73,8 +82,11 @@ class Search:
 
     def beam(self, active: Tensor, width: int, n: int) -> Found:
         """The search of transformers' `generate`: a form may end only while it ranks within the beam."""
-        (state, memory), rows, found = self.encoding, self.rows, Found()
-        ids, score = torch.full_like(rows, BOS)[..., None, None], self.barred.new_zeros(*self.shape, 1)
+        state, memory = self.encoding
+        rows = self.rows
+        found = Found()
+        ids = torch.full_like(rows, BOS)[..., None, None]
+        score = self.barred.new_zeros(*self.shape, 1)
         finished = self.barred.new_full((*self.shape, n), -torch.inf)
         for position in range(self.limit + 1):
             if (kept := _slots_to_keep(active)) is not None:
@@ -83,7 +95,8 @@ class Search:
                 rows, ids, active, score, finished = (take(x, kept) for x in (rows, ids, active, score, finished))
             scores, state = self.step(ids[..., -1].flatten(1), Encoding(state, memory), position)
             scores = scores.unflatten(1, score.shape[1:]).add_(score[..., None])
-            ending, (_, words, beams, size) = scores[..., EOS].clone(), scores.shape
+            _, words, beams, size = scores.shape
+            ending = scores[..., EOS].clone()
             scores[..., EOS] = -torch.inf
             score, choice = scores.flatten(2).topk(min(width, beams * size))
             cutoff = torch.cat([score, ending], -1).topk(score.shape[-1]).values[..., -1:]
@@ -96,13 +109,13 @@ class Search:
             parents = (choice // size + beams * torch.arange(words, device=ids.device)[:, None]).flatten(1)
             state = tuple(take(part, parents) for part in state)
             ids = torch.cat([take(ids.flatten(1, 2), parents).unflatten(1, (words, -1)), choice[..., None] % size], -1)
-        return {row: sorted(own, key=lambda h: -h.score)[:n] for row, own in found.items()}
+        return {row: sorted(forms, key=lambda hypothesis: -hypothesis.score)[:n] for row, forms in found.items()}
 
 
 def _record(found: Found, ended: Tensor, rows: Tensor, ids: Tensor, scores: Tensor) -> None:
     if ended.any():
-        for row, own, score in zip(*(x[ended].tolist() for x in (rows, ids, scores)), strict=True):
-            found.setdefault(row, []).append(Hypothesis(own, score))
+        for row, tokens, score in zip(*(x[ended].tolist() for x in (rows, ids, scores)), strict=True):
+            found.setdefault(row, []).append(Hypothesis(tokens, score))
 
 
 def _slots_to_keep(active: Tensor) -> Tensor | None:

@@ -1,9 +1,11 @@
 """Lemma vectors from navec, from a word2vec or fastText file, or from an encoder on the Hub."""
 
+import codecs
 import hashlib
 import importlib.metadata
 import logging
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
@@ -13,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from morpholens.core.errors import InputError
+from morpholens.core.text import lower
 from morpholens.dataset_scripts import hub
 
 logger = logging.getLogger(__name__)
@@ -22,6 +25,7 @@ STEMMED = "stemmed:"
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 ENCODER_BATCH, REMEMBERED_LEMMAS = 256, 200_000
 Lookup = Callable[[Sequence[str]], np.ndarray]
+_looking_up = threading.Lock()  # Threads decode side by side, and neither stemmers nor tokenizers allow that.
 
 
 class LemmaVectors:
@@ -41,6 +45,14 @@ class LemmaVectors:
         return vars(self) | {"lookup": None}
 
     def __call__(self, lemmas: Sequence[str]) -> np.ndarray:
+        return np.stack(self.look_up(lemmas))
+
+    def look_up(self, lemmas: Sequence[str]) -> list[np.ndarray]:
+        with _looking_up:
+            self._add(lemmas)
+            return [self.known[lemma] for lemma in lemmas]
+
+    def _add(self, lemmas: Sequence[str]) -> None:
         if len(self.known) > REMEMBERED_LEMMAS and not all(lemma in self.known for lemma in lemmas):
             self.known.clear()
         if new := sorted({lemma for lemma in lemmas if lemma not in self.known}):
@@ -49,7 +61,6 @@ class LemmaVectors:
             vectors = self.lookup(new).astype(np.float32)
             scale = np.sqrt(np.square(vectors).mean(1, keepdims=True))
             self.known.update(zip(new, vectors / np.maximum(scale, 1e-12), strict=True))
-        return np.stack([self.known[lemma] for lemma in lemmas])
 
     def covers(self, lemmas: Sequence[str]) -> np.ndarray:
         chunks = (lemmas[start : start + 10_000] for start in range(0, len(lemmas), 10_000))
@@ -58,7 +69,8 @@ class LemmaVectors:
 
 def open_vectors(source: str) -> LemmaVectors:
     """`navec`, a file or a Hub id. With `stemmed:` before the first two, words share their Russian stem's mean."""
-    name, stemmed = source.removeprefix(STEMMED), source.startswith(STEMMED)
+    name = source.removeprefix(STEMMED)
+    stemmed = source.startswith(STEMMED)
     if name == "navec":
         return _table_vectors("navec", _navec_path(), stemmed)
     if (path := Path(name).expanduser()).is_file():
@@ -113,6 +125,8 @@ def _table_vectors(kind: str, path: Path, stemmed: bool) -> LemmaVectors:
 @lru_cache(maxsize=2)
 def _cached_table(kind: str, path: Path, stemmed: bool, checksum: str) -> LemmaVectors:
     words, table = _read_navec(path) if kind == "navec" else _read_file(path)
+    if not words:
+        raise InputError(f"{path} holds no word's vector")
     size = len(table[words[0]])
     lookup = _by_stem(words, table, size) if stemmed else _by_spelling(words, table, size)
     record = {"kind": kind, "name": path.name, "checksum": checksum, "stemmed": stemmed, "size": size}
@@ -141,21 +155,34 @@ def _read_file(path: Path) -> tuple[list[str], Any]:
         else:
             counted = bool(re.fullmatch(rb"\d+ \d+\s*", first))
             binary = counted and not re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second)
-            table = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=not counted)
+            table = KeyedVectors.load_word2vec_format(
+                name, binary=binary, no_header=not counted, unicode_errors="surrogateescape"
+            )
     except (ValueError, EOFError, OSError, TypeError) as error:
         raise InputError(f"{path}: not a word2vec or fastText file ({error})") from None
     if not table.vector_size or not np.isfinite(table.vectors).all():
         raise InputError(f"{path}: not a word2vec or fastText file (its vectors are empty or not finite)")
-    return [word for word in table.index_to_key if word], table
+    return [word for word in table.index_to_key if word and not _is_cut(word, path)], table
+
+
+def _is_cut(word: str, path: Path) -> bool:
+    """word2vec's own tool cuts a long word at a byte, even inside a character. No lemma is spelt so."""
+    raw = word.encode(errors="surrogateescape")
+    try:
+        _, length = codecs.utf_8_decode(raw, "strict", False)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the word {raw.decode(errors='replace')!r} is not in UTF-8") from None
+    return length < len(raw)
 
 
 def _key(word: str) -> str:
     """Without case, ё, and a part of speech as in RusVectōrēs' `дом_NOUN`."""
-    return re.sub(r"_[A-Z]+$", "", word).lower().replace("ё", "е")
+    return lower(re.sub(r"_[A-Z]+$", "", word)).replace("ё", "е")
 
 
 def _by_spelling(words: Sequence[str], table: Any, size: int) -> Lookup:
-    exact, loose = set(words), {_key(word): word for word in reversed(words)}
+    exact = set(words)
+    loose = {_key(word): word for word in reversed(words)}
 
     def find(lemma: str) -> np.ndarray:
         word = lemma if lemma in exact else loose.get(_key(lemma), lemma)
@@ -169,7 +196,8 @@ def _by_stem(words: Iterable[str], table: Any, size: int) -> Lookup:
         import Stemmer
     except ImportError:
         raise InputError("stemmed vectors need Snowball; install the extra morpholens[russian]") from None
-    stem, groups = Stemmer.Stemmer("russian").stemWord, defaultdict(list)
+    stem = Stemmer.Stemmer("russian").stemWord
+    groups = defaultdict(list)
     for word in words:
         groups[stem(_key(word))].append(word)
 

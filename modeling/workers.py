@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -36,12 +37,21 @@ def run_tasks(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     return queue.run([pool().take() for _ in range(worker_count)])
 
 
-def in_shares(count: int, workers: int, work: Callable[[list[int]], Result]) -> list[Result]:
-    """`work` on consecutive shares of the numbers below `count`, with up to `workers` cores."""
+def in_shares(
+    count: int, workers: int, work: Callable[[list[int]], Result], new_workers: int | None = None
+) -> list[Result]:
+    """`work` on consecutive shares of the numbers below `count`, with up to `workers` cores.
+
+    If that would start more than `new_workers`, threads of the caller do it: slower, but with nothing to import.
+    """
     workers = min(workers, count, available_cores())
     if workers <= 1:
         return [work(list(range(count)))]
-    return run_tasks([partial(work, share.tolist()) for share in np.array_split(np.arange(count), workers)])
+    tasks = [partial(work, share.tolist()) for share in np.array_split(np.arange(count), workers)]
+    if new_workers is None or workers - 1 <= pool().count_ready() + new_workers:
+        return run_tasks(tasks)
+    with ThreadPoolExecutor(workers) as threads:
+        return list(threads.map(_on_one_core, tasks))
 
 
 def stop_if_another_task_failed() -> None:
@@ -55,7 +65,7 @@ class _TaskQueue:
 
     def __init__(self, tasks: Sequence[Callable[[], Any]]) -> None:
         self.tasks = tasks
-        self.assignment = Assignment.of([partial(_in_worker, task) for task in tasks[1:]])
+        self.assignment = Assignment.of([partial(_on_one_core, task) for task in tasks[1:]])
         self.waiting = list(range(len(tasks) - 1, 0, -1))  # The next is the last.
         self.results: list[Any] = [None] * len(tasks)
         self.failures: list[BaseException] = []
@@ -105,7 +115,7 @@ class _TaskQueue:
             self.failures.append(error)
 
 
-def _in_worker(task: Callable[[], Result]) -> Result:
+def _on_one_core(task: Callable[[], Result]) -> Result:
     with _as_task([]):
         return task()
 

@@ -1,11 +1,12 @@
-"""Finds a model by shipped name, folder or Hub id, and makes it an inflector."""
+"""Finds a model by shipped name, folder or Hub id, and makes it an inflector. Only a network imports `modeling`."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import torch
 
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json
@@ -15,15 +16,10 @@ from morpholens.core.models.run_folder import CHECKPOINT_FILES, HISTORY, RULES, 
 from morpholens.dataset_scripts import hub
 from morpholens.dataset_scripts.saving import read_own_table
 from morpholens.languages import get_language
-from morpholens.modeling.architectures import MODELS
-from morpholens.modeling.checkpoints import read_weights, weight_shapes
-from morpholens.modeling.networks.network import as_computed
-from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.modeling.vectors import reopen_vectors
 from morpholens.systems.rule_learners import RULE_LEARNERS
 
-Model = str | Path | Inflector
-SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "input_feeding", "segmenter", "memory_size")
+Model = str | os.PathLike[str] | Inflector
+SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "segmenter")
 SHIPPED = Path(__file__).with_name("shipped")
 
 
@@ -37,19 +33,22 @@ class Source:
 
     def history(self) -> pd.DataFrame:
         """Loss and validation accuracy (greedy), by seed and epoch."""
-        rows = [row for f in self.folders if (f / HISTORY).exists() for row in read_json(f / HISTORY)["epochs"]]
+        files = [folder / HISTORY for folder in self.folders]
+        rows = [row for file in files if file.exists() for row in read_json(file)["epochs"]]
         table = pd.DataFrame(rows, columns=["seed", "epoch", "loss", "correct", "total"])
         return table.assign(accuracy=table["correct"] / table["total"])
 
     def split(self) -> pd.DataFrame | None:
         """The rows of its data with their `split`, if the run recorded them."""
-        folders = [self.folders[0], *([self.folders[0].parent] if len(self.folders) > 1 else [])]
+        folders = [self.folders[0]]
+        if len(self.folders) > 1:
+            folders.append(self.folders[0].parent)
         return next((read_own_table(folder / SPLIT) for folder in folders if (folder / SPLIT).exists()), None)
 
     def kept_epochs(self) -> list[int]:
         """The epochs that every seed kept."""
         kept = [
-            {int(path.parent.name[6:]) for path in folder.glob("epoch-[0-9]*/config.json")}
+            {int(path.parent.name.removeprefix("epoch-")) for path in folder.glob("epoch-[0-9]*/config.json")}
             for folder in seed_folders(locate(self.name, "epoch-*/config.json"))
         ]
         return sorted(set.intersection(*kept))
@@ -60,7 +59,8 @@ class Source:
 
 def locate(name: str | Path, also: str | None = None) -> Path:
     """The model's folder. From the Hub, it fetches the final checkpoints and the files that match `also`."""
-    path, shipped = Path(name).expanduser(), sorted(own.parent.name for own in SHIPPED.glob("*/config.json"))
+    path = Path(name).expanduser()
+    shipped = sorted(config.parent.name for config in SHIPPED.glob("*/config.json"))
     if name in shipped and not any((path / file).exists() for file in ("config.json", RUN, SPLIT, STATE)):
         return SHIPPED / name
     if path.is_dir():
@@ -69,16 +69,13 @@ def locate(name: str | Path, also: str | None = None) -> Path:
         raise InputError(
             f"{name}: no such model folder, and not a Hub id such as user/model or one of {', '.join(shipped)}"
         )
-    from huggingface_hub import snapshot_download
-
-    def fetch(patterns: list[str]) -> Path:
-        return Path(snapshot_download(str(name), allow_patterns=patterns))
-
+    fetch = hub.HubId.parse(str(name)).fetch
     with hub.explained(str(name)):
-        folders = seed_folders(root := fetch(["config.json", RUN]), name)
+        root = fetch(["config.json", RUN])
+        folders = seed_folders(root, name)
         if folders == [root]:
             _read_config(root, name)  # Before somebody else's gigabytes are fetched.
-        wanted = [*CHECKPOINT_FILES, *([also] if also else [])]
+        wanted = [*CHECKPOINT_FILES, also] if also else CHECKPOINT_FILES
         return fetch([(folder.relative_to(root) / file).as_posix() for folder in folders for file in wanted])
 
 
@@ -99,19 +96,25 @@ def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
     raise InputError(f"{name or root}: holds no morpholens model")
 
 
-def load(model: Model, *, epoch: int | None = None, vectors: str | None = None) -> Inflector:
-    """A shipped name, folder or Hub id as an inflector; several seeds make an ensemble.
+def load(model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[str] | None = None) -> Inflector:
+    """A trained model as an inflector. Several seeds make an ensemble.
 
-    `epoch` picks one that `keep_epochs` saved. `vectors` is the path of the vector file it was trained with.
+    Args:
+        model: A shipped model's name, a run's folder, a Hub id, or what `train` returned.
+        epoch: One of the epochs that `keep_epochs` saved; by default, the final model.
+        vectors: The file of lemma vectors that it was trained with, unless that lies in the current folder.
     """
     if isinstance(model, Inflector):
         return model if epoch is None else model.at_epoch(epoch)
-    folders = seed_folders(locate(model, None if epoch is None else f"epoch-{epoch}/*"))
+    vectors = vectors or getattr(model, "vectors", None)
+    vector_file = os.fspath(vectors) if vectors else None
+    name = model if isinstance(model, str) else Path(model)
+    folders = seed_folders(locate(name, None if epoch is None else f"epoch-{epoch}/*"))
     chosen = folders if epoch is None else [folder / f"epoch-{epoch}" for folder in folders]
     if epoch is not None and not all((folder / "config.json").exists() for folder in chosen):
-        raise InputError(f"{model} has no epoch {epoch}; train with --keep-epochs to keep every epoch")
-    inflector = load_seeds(chosen, vectors)
-    inflector.source = Source(model, folders, vectors)
+        raise InputError(f"{name} has no epoch {epoch}; train with --keep-epochs to keep every epoch")
+    inflector = _load_seeds(chosen, vector_file)
+    inflector.source = Source(name, folders, vector_file)
     return inflector
 
 
@@ -121,45 +124,53 @@ def source_of(inflector: Inflector) -> Source:
     return inflector.source
 
 
-def load_seeds(folders: list[Path], vectors: str | None = None) -> Inflector:
+def _load_seeds(folders: list[Path], vectors: str | None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
-    for folder, config in zip(folders, configs, strict=True):
-        if differing := [key for key in SHARED_BY_SEEDS if config.get(key) != configs[0].get(key)]:
-            details = ", ".join(_difference(key, config.get(key), configs[0].get(key)) for key in differing)
-            raise InputError(f"{folder} and {folders[0]} differ in {details}, so they are no ensemble")
-    seeds = [config.get("seed") or 0 for config in configs]
+    _check_alike(folders, configs, SHARED_BY_SEEDS)
     architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     if architecture in RULE_LEARNERS:
-        try:
-            return RULE_LEARNERS[architecture](
-                Description.from_config(configs[0], get_language(configs[0].get("language"))),
-                read_json(folders[0] / RULES),
-            )
-        except (KeyError, TypeError, ValueError, FileNotFoundError):
-            raise InputError(f"{folders[0] / RULES} is missing or damaged") from None
-    model_class: Any = MODELS[architecture]
+        return _load_rules(architecture, folders[0], configs[0])
+    return _load_networks(architecture, folders, configs, vectors)
+
+
+def _load_rules(architecture: str, folder: Path, config: dict[str, Any]) -> Inflector:
     try:
-        config = model_class.config_class(**configs[0])
-        shapes = weight_shapes(model_class, config)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"{folders[0] / 'config.json'} is damaged: {error}") from None
-    loaded, device = (
-        [read_weights(folder, shapes, config.vocab_size) for folder in folders],
-        "cuda" if torch.cuda.is_available() else "cpu",
-    )
-    weights = {name: as_computed(torch.stack([own[name] for own in loaded])).to(device) for name in shapes}
-    if "words" in weights and (weights["words"] != weights["words"][0]).any():
-        raise InputError(f"{folders[0].parent}: its seeds remember different words, so they are no ensemble")
-    lemma_vectors = reopen_vectors(config.vectors, vectors) if config.vectors else None
-    seeds = seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
-    inflector = NeuralInflector.of_network(model_class.network_class(config, weights), seeds, lemma_vectors)
-    inflector.epochs = [own.get("epoch") for own in configs]
+        description = Description.from_config(config, get_language(config.get("language")))
+        return RULE_LEARNERS[architecture](description, read_json(folder / RULES))
+    except (KeyError, TypeError, ValueError, FileNotFoundError):
+        raise InputError(f"{folder / RULES} is missing or damaged") from None
+
+
+def _load_networks(name: str, folders: list[Path], configs: list[dict[str, Any]], vectors: str | None) -> Inflector:
+    from morpholens.modeling.architectures import ARCHITECTURES
+    from morpholens.modeling.checkpoints import read_network
+    from morpholens.modeling.neural_inflector import NeuralInflector
+    from morpholens.modeling.vectors import reopen_vectors
+
+    architecture = ARCHITECTURES[name]
+    _check_alike(folders, configs, architecture.config_class.shared_by_seeds)
+    network = read_network(architecture.model_class, configs[0], folders)
+    lemma_vectors = reopen_vectors(network.config.vectors, vectors) if network.config.vectors else None
+    seeds = [config.get("seed") or 0 for config in configs]
+    if len(set(seeds)) < len(seeds):
+        seeds = list(range(1, len(seeds) + 1))
+    inflector = NeuralInflector.of_network(network, seeds, lemma_vectors)
+    inflector.epochs = [config.get("epoch") for config in configs]
     return inflector
+
+
+def _check_alike(folders: list[Path], configs: list[dict[str, Any]], keys: Iterable[str]) -> None:
+    first = configs[0]
+    for folder, config in zip(folders, configs, strict=True):
+        if differing := [key for key in keys if config.get(key) != first.get(key)]:
+            details = ", ".join(_difference(key, config.get(key), first.get(key)) for key in differing)
+            raise InputError(f"{folder} and {folders[0]} differ in {details}, so they are no ensemble")
 
 
 def _difference(key: str, first: Any, second: Any) -> str:
     if isinstance(first, list) and isinstance(second, list):
-        return f"{key} ({' '.join(sorted(set(map(str, first)) ^ set(map(str, second)))[:20]) or 'their order'})"
+        unshared = sorted(set(map(str, first)) ^ set(map(str, second)))
+        return f"{key} ({' '.join(unshared[:20]) or 'their order'})"
     return key
 
 
@@ -167,7 +178,18 @@ def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:
     if not (folder / "config.json").exists():
         raise InputError(f"{name}: config.json is missing")
     config = read_json(folder / "config.json")
-    if config.get("model_type") not in [MODEL_TYPE_PREFIX + architecture for architecture in MODELS | RULE_LEARNERS]:
+    if not _is_known(config.get("model_type")):
         raise InputError(f"{name}: a {config.get('model_type')!r} model, which this morpholens cannot run")
     check_format(config.get("format_version", 0))
     return config
+
+
+def _is_known(model_type: Any) -> bool:
+    if not isinstance(model_type, str) or not model_type.startswith(MODEL_TYPE_PREFIX):
+        return False
+    architecture = model_type.removeprefix(MODEL_TYPE_PREFIX)
+    if architecture in RULE_LEARNERS:
+        return True
+    from morpholens.modeling.architectures import ARCHITECTURES
+
+    return architecture in ARCHITECTURES

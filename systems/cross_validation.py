@@ -3,23 +3,23 @@
 import tempfile
 import time
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
-import torch
 
 from morpholens.core.classes import choose_scheme
 from morpholens.core.models.settings import Settings
-from morpholens.core.variants import is_attested
+from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.modeling.training.batches import Examples
-from morpholens.modeling.training.calibration import SHARPNESS, best_sharpness, merit
+from morpholens.modeling.training.calibration import fit_temperature
+from morpholens.modeling.training.groups import WorkerGroup
 from morpholens.systems.checkpoints import load
-from morpholens.systems.protocol import require
-from morpholens.systems.training import check_settings, train_run
+from morpholens.systems.training import train_run
 
-CALIBRATION_ROWS = 300
+CALIBRATION_ROWS = 300  # Of each fold.
 
 
 def train_folds(corpus: Corpus, folds: int, epochs: int | None) -> list[NeuralInflector]:
@@ -30,38 +30,39 @@ def train_folds(corpus: Corpus, folds: int, epochs: int | None) -> list[NeuralIn
 def recalling(models: list[NeuralInflector], corpus: Corpus) -> NeuralInflector:
     """The models' ensemble, with the training rows of `corpus` as its memory."""
     ensemble = NeuralInflector.ensemble(models)
-    return ensemble.with_weights(words=torch.from_numpy(Examples(corpus.examples, ensemble.description, None).words()))
+    return ensemble.with_weights(_examples(ensemble, corpus.examples).to_store().buffers)
 
 
 def _train(corpus: Corpus, folds: int, epochs: int | None) -> list[NeuralInflector]:
     scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter)
-    settings = Settings("transducer", epochs=epochs, folds=folds)
-    check_settings(settings)
+    settings = Settings(epochs=epochs, folds=folds)
     with tempfile.TemporaryDirectory() as scratch:
         train_run(corpus, scheme, settings, Path(scratch), resume=False, overwrite=False, started=time.perf_counter())
-        return [require(load(run.path), NeuralInflector) for run in settings.folder(Path(scratch)).fold_runs]
+        models = [cast(NeuralInflector, load(run.path)) for run in settings.folder(Path(scratch)).fold_runs]
+    for model in models:
+        model.source = None  # Its folder has gone.
+    return models
 
 
-def _scores(model: NeuralInflector, rows: pd.DataFrame, column: str = "form") -> np.ndarray:
-    return np.array(
-        model.score(*(rows[name].tolist() for name in ("lemma", "features", column)), ignore_unseen_tags=True)
-    )
+def _examples(model: NeuralInflector, rows: pd.DataFrame) -> Examples:
+    return model.architecture.examples_class(rows, model.description, model.vectors)
 
 
 def _calibrated(models: list[NeuralInflector], held_out: list[pd.DataFrame]) -> list[NeuralInflector]:
     """All get the one temperature that best fits their answers for the forms which they did not see."""
-    totals, count = torch.zeros(len(SHARPNESS)), 0
+    name = models[0].network.temperature
+    if name is None:
+        return models
+    pairs = []
     for model, rows in zip(models, held_out, strict=True):
-        rows = _judge(model, rows.sample(min(len(rows), CALIBRATION_ROWS), random_state=0))
-        scores = [_scores(model.with_weights(sharpness=own[None]), rows, "prediction") for own in SHARPNESS]
-        right = torch.from_numpy(is_attested(rows, "prediction"))
-        totals, count = totals + merit(torch.from_numpy(np.stack(scores)), right).sum(1), count + len(rows)
-    return [model.with_weights(sharpness=best_sharpness(totals, count)[None]) for model in models]
+        examples = _examples(model, rows[ROW].sample(min(len(rows), CALIBRATION_ROWS), random_state=0))
+        examples.consult({0: {buffer: model.network.weights[buffer][0] for buffer in model.network.stored}})
+        pairs.append((model.network, examples))
+    fitted = fit_temperature(pairs, WorkerGroup())
+    return [model.with_weights({name: fitted}) for model in models]
 
 
 def _judge(model: NeuralInflector, rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows.assign(
-        prediction=model.inflect(rows["lemma"].tolist(), rows["features"].tolist(), ignore_unseen_tags=True)
-    )
+    rows = rows.assign(prediction=model.predict_together(rows).forms)
     probabilities = {"probability": "form", "prediction_probability": "prediction"}
-    return rows.assign(**{name: np.exp(_scores(model, rows, column)) for name, column in probabilities.items()})
+    return rows.assign(**{name: np.exp(model.score_by_seed(rows, column)[0]) for name, column in probabilities.items()})

@@ -1,16 +1,15 @@
-"""A toy language with German's shape, and untrained networks for it."""
+"""A toy language with German's shape, untrained networks for it, and a way to reach a worker."""
 
 import random
+from functools import partial
 
 import pandas as pd
-import torch
-
-from morpholens.modeling.architectures import MODELS
 
 
 def toy_rows(count, seed=0):
     """Feminines take -en, neuters -s, and masculines -e, or nothing after l."""
-    rng, rows = random.Random(seed), {}
+    rng = random.Random(seed)
+    rows = {}
     while len(rows) < count:
         lemma = "".join(rng.choice("bdhklmt" if i % 2 == 0 else "aiou") for i in range(rng.choice([3, 3, 4, 5])))
         gender = rng.choice(["MASC", "FEM", "NEUT"])
@@ -20,6 +19,10 @@ def toy_rows(count, seed=0):
 
 
 def tiny_model(architecture, seed=0, **config):
+    import torch  # Not above: tests of rule learners take only the rows.
+
+    from morpholens.modeling.architectures import ARCHITECTURES
+
     torch.manual_seed(seed)
     sizes = {
         "symbols": list("abdehiklmnostu"),
@@ -27,7 +30,24 @@ def tiny_model(architecture, seed=0, **config):
         "embedding_size": 6,
         "hidden_size": 8,
     }
-    model = MODELS[architecture](MODELS[architecture].config_class(**sizes | config))
+    model_class = ARCHITECTURES[architecture].model_class
+    model = model_class(model_class.config_class(**sizes | config))
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
     return model.eval()
+
+
+def in_worker(task):
+    """The caller's share lasts until the other has begun, so that one must be a worker's."""
+    import torch
+
+    from morpholens.modeling.training.groups import SharedMemory
+    from morpholens.modeling.workers import run_tasks
+
+    def meet_and_run(memory, rank):
+        with memory.join(rank) as group:
+            group.add_up(torch.zeros(1))
+        return task() if rank else None
+
+    with SharedMemory.create(2, 1) as memory:
+        return run_tasks([partial(meet_and_run, memory, rank) for rank in range(2)])[1]

@@ -6,6 +6,8 @@ from typing import Any
 
 from morpholens.core.models.run_folder import RunFolder
 
+DEFAULT_ARCHITECTURE = "transducer"
+RECIPES = ("fast", "paper")
 MAX_SEEDS = 1000
 
 
@@ -13,7 +15,7 @@ MAX_SEEDS = 1000
 class Settings:
     """The options of `morpholens train`. `config` overrides the architecture's sizes."""
 
-    architecture: str = "transducer"
+    architecture: str = DEFAULT_ARCHITECTURE
     recipe: str = "fast"
     seeds: int = 1
     seed: int = 1
@@ -24,4 +26,5 @@ class Settings:
     folds: int | None = None
 
     def folder(self, out: Path) -> RunFolder:
-        return RunFolder(out, list(range(self.seed, self.seed + self.seeds * (self.folds or 1))), self.folds or 0)
+        models = self.seeds * (self.folds or 1)
+        return RunFolder(out, list(range(self.seed, self.seed + models)), self.folds or 0)

@@ -1,1 +1,1 @@
-"""Each architecture: its equations for any number of seeds, and its transformers classes."""
+"""The layers and base classes that the architectures share."""

@@ -1,6 +1,6 @@
 """What every checkpoint's config.json records."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
@@ -12,6 +12,8 @@ from morpholens.languages import get_language
 
 class InflectionConfig(PreTrainedConfig):
     """The vocabulary, the fields of a `Description`, and the sizes that all architectures have."""
+
+    shared_by_seeds: ClassVar[tuple[str, ...]] = ()  # Further fields in which an ensemble's seeds may not differ.
 
     format_version: int = FORMAT_VERSION
     symbols: list[str] | None = None

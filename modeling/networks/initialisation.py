@@ -18,7 +18,9 @@ def initial_value(scheme: str, module: nn.Module, name: str, parameter: Tensor) 
 
 
 def _gate_blocks(module: nn.Module, value: Tensor) -> tuple[Tensor, ...]:
-    return value.chunk(4 if isinstance(module, nn.LSTM) else 3 if isinstance(module, nn.GRU | nn.GRUCell) else 1)
+    if isinstance(module, nn.LSTM):
+        return value.chunk(4)
+    return value.chunk(3 if isinstance(module, nn.GRU | nn.GRUCell) else 1)
 
 
 def _identity(module: nn.Module, name: str, value: Tensor) -> Tensor:

@@ -2,19 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import BOS, PAD
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.operators import Dropout, linear
-from morpholens.modeling.word_memory import Recall
 
 State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
 Memory = dict[str, Tensor]  # Each is [seed, word, source position, ...], and never changes while decoding.
+Extras = tuple[Tensor, ...]  # Each is [seed, word, ...]: what an architecture's own `Examples` add to a batch.
 
 
 class Encoding(NamedTuple):
@@ -40,18 +41,8 @@ def as_computed(weight: Tensor) -> Tensor:
     return weight.float() if weight.is_floating_point() else weight
 
 
-def attend(scores: Tensor, memory: Memory) -> Tensor:
-    """The annotations' mean under the softmax of `scores` [seed, word, query, source position]."""
-    if "is_symbol" in memory:
-        scores = scores.masked_fill(~memory["is_symbol"][:, :, None], -torch.inf)
-    return small_products(scores.softmax(-1), memory["annotations"])
-
-
-def small_products(left: Tensor, right: Tensor) -> Tensor:
-    """One matrix product per word. With a single query, a CPU multiplies and sums them faster."""
-    if left.is_cpu and left.shape[-2] == 1:
-        return (left.mT * right).sum(-2, keepdim=True)
-    return left @ right
+def at_least_float32(logits: Tensor) -> Tensor:
+    return logits.to(torch.promote_types(logits.dtype, torch.float32))
 
 
 class Network(ABC):
@@ -62,7 +53,11 @@ class Network(ABC):
     """
 
     is_steerable = False  # Whether the decoder reads only the encoder's final state.
-    copies = False  # Whether it copies from the lemma, and recalls training words.
+    copies = False  # Whether it can copy a symbol that training did not show.
+    reads_tags = True  # Whether tags go through the encoder as tokens.
+    by_position: ClassVar[tuple[str, ...]] = ()  # The parts of its memory that have an axis of source positions.
+    stored: ClassVar[tuple[str, ...]] = ()  # The buffers that hold its training rows, which all seeds share.
+    temperature: ClassVar[str | None] = None  # The weight, if any, to fit as the logarithm of an inverse temperature.
 
     def __init__(
         self,
@@ -71,10 +66,13 @@ class Network(ABC):
         dropout: Dropout | None = None,
         kernels: bool = True,
     ) -> None:
-        self.config, self.weights, self.dropout, self.kernels = config, weights, dropout, kernels
+        self.config = config
+        self.weights = weights
+        self.dropout = dropout
+        self.kernels = kernels
 
     @abstractmethod
-    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
         """Read sources of equal length. `vectors` is [seed, word, size], for a model with lemma vectors."""
 
     @abstractmethod
@@ -88,15 +86,36 @@ class Network(ABC):
     def trace(self, source: Tensor) -> dict[str, Tensor]:
         """The encoder's activations [seed, layer, step, word, size] by component, for sources of equal length."""
 
+    def decoder_outputs(self, state: State) -> State:
+        """Each decoder layer's h."""
+        return state[:1]
+
+    def stored_rows(self) -> list[PackedRow] | None:
+        """Its training rows, if it has them."""
+        return None
+
+    def stored_lemmas(self) -> set[str] | None:
+        """Their lemmas, packed."""
+        rows = self.stored_rows()
+        return None if rows is None else {row.lemma for row in rows}
+
+    def is_read(self, source: Tensor) -> Tensor:
+        """Which of these token ids are steps of the encoder."""
+        is_token = source != PAD
+        return is_token if self.reads_tags else is_token & (source < self.config.vocabulary.first_tag)
+
     def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         """Read sources [word, step] that are padded on the right, one length at a time and so without masks."""
-        seeds, lengths = len(next(iter(self.weights.values()))), (source != PAD).sum(1)
-        order, parts, width = lengths.argsort(stable=True), [], int(lengths.max())
+        seeds = self.seed_count
+        lengths = (source != PAD).sum(1)
+        order = lengths.argsort(stable=True)
+        width = int(lengths.max())
+        parts = []
         sizes, counts = lengths.unique(return_counts=True)
         for length, rows in zip(sizes.tolist(), order.split(counts.tolist()), strict=True):
-            own = None if vectors is None else vectors[rows].expand(seeds, -1, -1)
-            state, memory = self.encode(source[rows, :length].T.expand(seeds, -1, -1), own)
-            for name in {"annotations", "attention_keys"} & set(memory):
+            their_vectors = None if vectors is None else vectors[rows].expand(seeds, -1, -1)
+            state, memory = self.encode(source[rows, :length].T.expand(seeds, -1, -1), their_vectors)
+            for name in self.by_position:
                 memory[name] = F.pad(memory[name], (0, 0, 0, width - length))
             parts.append(Encoding(state, memory))
         state = tuple(torch.cat(group, 1) for group in zip(*(part.state for part in parts), strict=True))
@@ -109,7 +128,7 @@ class Network(ABC):
     def teacher_forced(self, target: Tensor, encoding: Encoding) -> Tensor:
         """Log probabilities [seed, step, word, vocabulary] of each token, given the target's earlier ones."""
         logits, _ = self.decode(F.pad(target[:, :-1], (0, 0, 1, 0), value=BOS), encoding)
-        return logits.to(torch.promote_types(logits.dtype, torch.float32)).log_softmax(-1)
+        return at_least_float32(logits).log_softmax(-1)
 
     def drop(self, x: Tensor, rate: float | None = None) -> Tensor:
         rate = self.config.dropout if rate is None else rate
@@ -124,8 +143,20 @@ class Network(ABC):
         return chosen * chosen.shape[-1] ** -0.5  # At unit length. Longer, the model memorises lemmas by it.
 
     @property
+    def seed_count(self) -> int:
+        return len(self._any_weight)
+
+    @property
     def dtype(self) -> torch.dtype:
-        return self.weights["output.weight"].dtype
+        return self._any_weight.dtype
+
+    @property
+    def device(self) -> torch.device:
+        return self._any_weight.device
+
+    @property
+    def _any_weight(self) -> Tensor:
+        return next(weight for weight in self.weights.values() if weight.is_floating_point())
 
     def apply(self, layer: str, x: Tensor) -> Tensor:
         """The `nn.Linear` of that name."""

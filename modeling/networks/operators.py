@@ -51,7 +51,9 @@ class TokenLinear:
     """A linear layer over embedded tokens. Unless the vocabulary is large, it projects that and looks up."""
 
     def __init__(self, embeddings: Tensor, weight: Tensor, bias: Tensor) -> None:
-        self.embeddings, self.weight, self.bias = embeddings, weight, bias
+        self.embeddings = embeddings
+        self.weight = weight
+        self.bias = bias
 
     @cached_property
     def table(self) -> Tensor:
@@ -123,7 +125,8 @@ class _TapedProduct(Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, Tensor | None, None]:
-        (gradient,), (x, weight) = gradients, ctx.saved_tensors
+        (gradient,) = gradients
+        x, weight = ctx.saved_tensors
         ctx.tape.append((x, gradient))
         return product(gradient, weight.mT), None, gradient if ctx.needs_input_grad[2] else None, None
 
@@ -171,7 +174,8 @@ class GRUCell(Function):
     @staticmethod
     def forward(ctx: Any, from_input: Tensor, from_state: Tensor, previous: Tensor) -> Tensor:
         size = previous.shape[-1]
-        reset, update, _ = (gates := (from_input + from_state).sigmoid_()).chunk(3, -1)
+        gates = (from_input + from_state).sigmoid_()
+        reset, update, _ = gates.chunk(3, -1)
         recurrent = from_state[..., 2 * size :]
         candidate = tanh(torch.addcmul(from_input[..., 2 * size :], reset, recurrent))
         change = previous - candidate
@@ -180,7 +184,8 @@ class GRUCell(Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        (dh,), (gates, recurrent, candidate, change) = gradients, ctx.saved_tensors
+        (dh,) = gradients
+        gates, recurrent, candidate, change = ctx.saved_tensors
         reset, update, _ = gates.chunk(3, -1)
         d_previous = dh * update
         d_candidate = tanh_slope(dh - d_previous, candidate)

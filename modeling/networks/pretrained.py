@@ -1,7 +1,9 @@
 """Presents a `Network` to transformers: `forward`, `generate` and `Seq2SeqTrainer`."""
 
+import threading
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import torch
@@ -13,30 +15,38 @@ from transformers.utils import ModelOutput
 from morpholens.core.models.answers import DEFAULT_BEAM
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.hidden_states import decoder_hidden_states, encoder_hidden_states
 from morpholens.modeling.networks.initialisation import initial_value
-from morpholens.modeling.networks.network import Encoding, Network, State
+from morpholens.modeling.networks.network import Encoding, Network, State, at_least_float32
 from morpholens.modeling.networks.operators import Dropout
 from morpholens.modeling.vectors import LemmaVectors, reopen_vectors
 
 IGNORED_LABEL = -100
 SHORT_GROWTH = 8
+MEMORY = "memory_"
+_seeding = threading.Lock()  # All threads draw from one generator.
 
 
 @dataclass
 class EncoderOutput(ModelOutput):
-    """An `Encoding` with the word axis first. `state` is [word, part, size]; the rest is the memory."""
+    """An `Encoding` with the word axis first. `state` is [word, part, size].
+
+    Each part of the memory is an item of its own, since `generate` repeats only those for each beam.
+    """
 
     state: Tensor | None = None
-    annotations: Tensor | None = None
-    attention_keys: Tensor | None = None
-    is_symbol: Tensor | None = None
-    lemma: Tensor | None = None
-    position_keys: Tensor | None = None
-    symbols: Tensor | None = None
-    context: Tensor | None = None
-    relatives: Tensor | None = None
-    forms: Tensor | None = None
-    is_recorded: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+
+    @classmethod
+    def of(cls, encoding: Encoding) -> "EncoderOutput":
+        output = cls(state=torch.stack(encoding.state, 2)[0])
+        for name, part in encoding.memory.items():
+            output[MEMORY + name] = part[0]
+        return output
+
+    def to_encoding(self) -> Encoding:
+        memory = {key.removeprefix(MEMORY): part[None] for key, part in self.items() if key.startswith(MEMORY)}
+        return Encoding(self["state"][None].unbind(2), memory)
 
 
 @dataclass
@@ -50,9 +60,13 @@ class DecoderCache:
 
 @dataclass
 class InflectionOutput(ModelOutput):
+    """The hidden states are each layer's h [word, position, size], without dropout and without the embeddings."""
+
     loss: Tensor | None = None
     logits: Tensor | None = None
     cache: DecoderCache | None = None
+    decoder_hidden_states: tuple[Tensor, ...] | None = None
+    encoder_hidden_states: tuple[Tensor, ...] | None = None
 
 
 class Encoder:
@@ -61,13 +75,15 @@ class Encoder:
     main_input_name = "input_ids"
 
     def __init__(self, model: "InflectionModel", network: Network) -> None:
-        self.model, self.network = model, network
+        self.model = model
+        self.network = network
 
     def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,
         word_vector: Tensor | None = None,
+        output_hidden_states: bool | None = None,
         **_: Any,
     ) -> EncoderOutput:
         if attention_mask is not None:
@@ -77,10 +93,18 @@ class Encoder:
             description = self.model.config.description
             lemmas = [description.packing.unpack(description.vocabulary.text(ids)) for ids in source.tolist()]
             word_vector = torch.from_numpy(self.model.lemma_vectors(lemmas)).to(source.device)
-        state, memory = self.network.encode_padded(source, word_vector)
-        return EncoderOutput(torch.stack(state, 2)[0], **{name: part[0] for name, part in memory.items()})
+        with _without_autocast(self.network):
+            output = EncoderOutput.of(self.network.encode_padded(source, word_vector))
+            if output_hidden_states:
+                output.hidden_states = encoder_hidden_states(self.network, input_ids)
+        return output
 
     __call__ = forward
+
+
+def _without_autocast(network: Network) -> torch.autocast:
+    """The equations choose their own precision: sums over edits, for one, need float32."""
+    return torch.autocast(network.device.type, enabled=False)
 
 
 class InflectionModel(PreTrainedModel, GenerationMixin):
@@ -88,12 +112,19 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
 
     config: InflectionConfig
     network_class: ClassVar[type[Network]]
+    saved_keys: ClassVar[dict[str, str]] = {}  # For each weight whose key in a checkpoint is not its name.
     accepts_loss_kwargs = False
     _input_embed_layer = "embedding"
 
     def __init__(self, config: InflectionConfig) -> None:
         super().__init__(config)
         self.generation_config = self.default_generation(config)
+        self.register_load_state_dict_pre_hook(_accept_saved_keys)  # `Trainer` resumes from the bare file.
+
+    @classmethod
+    def fault_in(cls, weights: dict[str, Tensor], config: InflectionConfig) -> str | None:
+        """What is wrong with a checkpoint's weights, beyond their shapes."""
+        return None
 
     @staticmethod
     def default_generation(config: InflectionConfig) -> GenerationConfig:
@@ -123,7 +154,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
     @classmethod
     def from_seed(cls, config: InflectionConfig, seed: int) -> "InflectionModel":
         """An untrained model. The caller's random numbers are left as they were."""
-        with torch.random.fork_rng(devices=[]):
+        with _seeding, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             return cls(config)
 
@@ -132,7 +163,10 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
         return reopen_vectors(self.config.vectors or {})
 
     def post_init(self) -> None:
-        self.get_submodule("encoder").main_input_name = self.main_input_name  # type: ignore[assignment]
+        if hasattr(self, "encoder"):  # `generate` asks a module of that name for this.
+            self.encoder.main_input_name = self.main_input_name  # type: ignore[assignment, union-attr]
+        # A replica that `DataParallel` makes has its weights as attributes, but lists no parameters.
+        self.weight_names = list(self.state_dict())
         super().post_init()
 
     @classmethod
@@ -145,10 +179,19 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             initialization.copy_(parameter, initial_value(self.config.initialisation, module, name, parameter))
 
     def network(self) -> Network:
+        weights = {name: self._as_used(name)[None] for name in self.weight_names}
+        dropout = Dropout() if self.training else None
+        return self.network_class(self.config, weights, dropout, kernels=not self.training)
+
+    def _as_used(self, name: str) -> Tensor:
+        """Under autocast to bfloat16, training computes with weights of that type, as `morpholens train` does."""
+        weight = attrgetter(name)(self)
+        device = weight.device.type
+        is_mixed = torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device) == torch.bfloat16
+        if self.training and is_mixed and weight.is_floating_point():
+            weight = weight.bfloat16()
         # Two biases that are added would share one gradient tensor, which clipping would scale twice.
-        weights = {name: (p * 1 if "bias" in name else p)[None] for name, p in self.named_parameters()}
-        weights |= {name: buffer[None] for name, buffer in self.named_buffers()}
-        return self.network_class(self.config, weights, Dropout() if self.training else None, not self.training)
+        return weight * 1 if "bias" in name else weight
 
     def get_encoder(self, modality: str | None = None) -> Any:
         return Encoder(self, self.network())
@@ -158,7 +201,8 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
 
         That changes nothing unless a returned form reaches the limit, and then the search is repeated.
         """
-        config, source = self.generation_config, args[0] if args else kwargs.get("input_ids", kwargs.get("inputs"))
+        config = self.generation_config
+        source = args[0] if args else kwargs.get("input_ids", kwargs.get("inputs"))
         has_limit = len(args) > 1 or {"max_length", "max_new_tokens", "generation_config"} & set(kwargs)
         if source is not None and not has_limit and (kwargs.get("num_beams", config.num_beams) or 1) > 1:
             short = min(config.max_length, source.shape[1] + SHORT_GROWTH)
@@ -180,6 +224,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
         encoder_outputs: EncoderOutput | None = None,
         cache: DecoderCache | None = None,
         use_cache: bool | None = None,
+        output_hidden_states: bool | None = None,
         **_: Any,
     ) -> InflectionOutput:
         """Logits [word, step, vocabulary] and, with `labels`, the mean loss per token."""
@@ -187,15 +232,35 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             if labels is None:
                 raise ValueError("pass labels or decoder_input_ids, or call generate")
             decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
         network = cache.network if cache else self.network()
         if encoder_outputs is None:
             if input_ids is None:
                 raise ValueError("pass input_ids or encoder_outputs")
-            encoder_outputs = Encoder(self, network)(input_ids, attention_mask, word_vector)
-        memory = {name: part[None] for name, part in encoder_outputs.items()}
-        start = memory.pop("state").unbind(2)
-        logits, state = network.decode(decoder_input_ids.T[None], Encoding(cache.state if cache else start, memory))
-        logits, loss = logits[0].transpose(0, 1), None
-        if labels is not None:
-            loss = F.cross_entropy(logits.flatten(0, 1), labels.masked_fill(labels == PAD, IGNORED_LABEL).flatten())
-        return InflectionOutput(loss, logits, DecoderCache(network, state) if use_cache else None)
+            encoder_outputs = Encoder(self, network)(input_ids, attention_mask, word_vector, output_hidden_states)
+        encoding = encoder_outputs.to_encoding()
+        if cache:
+            encoding = encoding._replace(state=cache.state)
+        tokens = decoder_input_ids.T[None]
+        with _without_autocast(network):
+            logits, state = network.decode(tokens, encoding)
+            hidden_states = decoder_hidden_states(network, tokens, encoding) if output_hidden_states else None
+        logits = at_least_float32(logits[0].transpose(0, 1))
+        return InflectionOutput(
+            loss=None if labels is None else _mean_loss(logits, labels),
+            logits=logits,
+            cache=DecoderCache(network, state) if use_cache else None,
+            decoder_hidden_states=hidden_states,
+            encoder_hidden_states=encoder_outputs.hidden_states,
+        )
+
+
+def _mean_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    return F.cross_entropy(logits.flatten(0, 1), labels.masked_fill(labels == PAD, IGNORED_LABEL).flatten())
+
+
+def _accept_saved_keys(model: InflectionModel, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    for name, key in model.saved_keys.items():
+        if prefix + key in weights:
+            weights[prefix + name] = weights.pop(prefix + key)

@@ -14,20 +14,15 @@ class RecurrentNetwork(Network):
     def run_encoder(self, source: Tensor) -> None:
         self.encode(source)
 
-    def steps_read(self, source: Tensor) -> int:
-        """How many tokens of each source go through the encoder."""
-        return source.shape[1]
-
     def trace(self, source: Tensor) -> dict[str, Tensor]:
         plain = type(self)(self.config, self.weights, kernels=False)
         plain.recorded = []
         plain.run_encoder(source)
+        length = int(self.is_read(source[0, :, 0]).sum())
         traces = {}
         for name, steps in zip(("h", "c", "i", "f", "o"), zip(*plain.recorded, strict=True), strict=True):
-            forwards, *backwards = (
-                torch.stack(steps, 1).unflatten(1, (-1, self.directions, self.steps_read(source))).unbind(2)
-            )
-            traces[name] = torch.cat([forwards, *(own.flip(2) for own in backwards)], -1)
+            forwards, *backwards = torch.stack(steps, 1).unflatten(1, (-1, self.directions, length)).unbind(2)
+            traces[name] = torch.cat([forwards, *(direction.flip(2) for direction in backwards)], -1)
         return traces
 
     def layer_weights(self, side: str, layer: str) -> list[Tensor]:
@@ -39,7 +34,8 @@ class RecurrentNetwork(Network):
         h, c = start or [x.new_zeros(x.shape[0], x.shape[2], from_state.shape[-1])] * 2
         if self.kernels and x.is_cpu:
             return _onednn_layer(x, h, c, weights)
-        recurrent, outputs = StepLinear(from_state), []
+        recurrent = StepLinear(from_state)
+        outputs = []
         for scores in linear(x, from_input, biases[0] + biases[1]).unbind(1):
             h, c = self.cell(recurrent(h, scores), c)
             outputs.append(h)
@@ -61,9 +57,19 @@ class RecurrentNetwork(Network):
 def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
     """`nn.LSTM`'s own kernel, seed by seed: on a CPU nothing written in Python matches it."""
     seeds = []
-    for inputs, own_h, own_c, *own in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
-        start = (own_h[None], own_c[None])
-        outputs, last_h, last_c = torch.lstm(inputs, start, own, True, 1, 0.0, torch.is_grad_enabled(), False, False)
+    for inputs, first_h, first_c, *seed_weights in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
+        start = (first_h[None], first_c[None])
+        outputs, last_h, last_c = torch.lstm(
+            inputs,
+            start,
+            seed_weights,
+            has_biases=True,
+            num_layers=1,
+            dropout=0.0,
+            train=torch.is_grad_enabled(),
+            bidirectional=False,
+            batch_first=False,
+        )
         seeds.append((outputs[None], last_h, last_c))
     outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
     return outputs, h, c

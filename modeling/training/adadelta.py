@@ -14,11 +14,13 @@ class Adadelta(torch.optim.Optimizer):
     def __init__(self, weights: Tensor, rho: float) -> None:
         super().__init__([weights], {"lr": 1.0, "rho": rho})
         self.state[weights] = {name: torch.full_like(weights, EPSILON) for name in ("gradients", "updates")}
-        self.scratch, self.epsilon = torch.empty_like(weights), weights.new_tensor(EPSILON)
+        self.scratch = torch.empty_like(weights)
+        self.epsilon = weights.new_tensor(EPSILON)
 
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        (weights,), new = group["params"], 1 - group["rho"]
+        (weights,) = group["params"]
+        new = 1 - group["rho"]
         gradients, updates = self.state[weights]["gradients"], self.state[weights]["updates"]
         gradients.lerp_(torch.addcmul(self.epsilon, weights.grad, weights.grad, out=self.scratch), new)
         update = torch.div(gradients, updates, out=self.scratch).rsqrt_().mul_(weights.grad)

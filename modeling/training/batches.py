@@ -1,23 +1,24 @@
-"""Cuts rows into batches whose sources are equally long, so that the encoder needs no masks, or else nearly so."""
+"""Cuts rows into batches whose sources are equally long, so that the encoder needs no masks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from morpholens.core.models.description import Description
 from morpholens.core.models.queries import make_queries
 from morpholens.core.models.vocabulary import Sequences
+from morpholens.modeling.networks.network import Extras
 from morpholens.modeling.vectors import LemmaVectors
-from morpholens.modeling.word_memory import Recall, Recollections, memory_of, pack_words
 
 ORDER, WORDS, DROPOUT = range(3)
-MAX_LATTICE = 4_000_000
+TARGET_STEP = 2  # For CUDA graphs, targets are padded to a multiple of this, which halves their number.
 
 
 def generator(purpose: int, seed: int, epoch: int) -> np.random.Generator:
@@ -26,23 +27,30 @@ def generator(purpose: int, seed: int, epoch: int) -> np.random.Generator:
 
 
 class Batch(NamedTuple):
-    """Token ids [seed, step, word], lemma vectors [seed, word, size] whose size may be zero, and any `Recall`."""
+    """Token ids [seed, step, word], and lemma vectors [seed, word, size] whose size may be zero."""
 
     source: Tensor
     target: Tensor
     vectors: Tensor
-    recall: Recall | None = None
+    extras: Extras = ()
 
     @property
     def tensors(self) -> list[Tensor]:
-        return [self.source, self.target, self.vectors, *(self.recall or ())]
+        return [self.source, self.target, self.vectors, *self.extras]
 
     def map(self, function: Callable[[Tensor], Tensor]) -> "Batch":
-        source, target, vectors, *recall = map(function, self.tensors)
-        return Batch(source, target, vectors, Recall(*recall) if recall else None)
+        source, target, vectors, *extras = map(function, self.tensors)
+        return Batch(source, target, vectors, tuple(extras))
 
     def to(self, device: torch.device) -> "Batch":
         return self.map(lambda part: part.to(device))
+
+
+class Stored(NamedTuple):
+    """What a checkpoint keeps of its training rows: buffers, and the fields of its config that describe them."""
+
+    buffers: dict[str, Tensor]
+    config: dict[str, Any]
 
 
 class Examples:
@@ -64,35 +72,47 @@ class Examples:
             queries = make_queries(description, lemmas.tolist(), rows["features"].tolist(), ignore_unseen_tags=True)
             return Sequences([self.vocabulary.source(query.lemma, query.tags) for query in queries])
 
-        self.vocabulary, originals = description.vocabulary, rows.get("original", rows["lemma"])
-        self.sources = sources(rows["lemma"])
-        self.originals = sources(originals) if "original" in rows else self.sources
+        self.vocabulary = description.vocabulary
+        self.tagged_sources = sources(rows["lemma"])
+        self.sources = self.as_read(self.tagged_sources)
         self.targets = Sequences([self.vocabulary.word(description.pack(form)) for form in rows["form"].tolist()])
+
+        originals = rows.get("original", rows["lemma"])
+        self.originals = sources(originals) if "original" in rows else self.tagged_sources
         self.is_real = (originals == rows["lemma"]).to_numpy()
         self.lemma_ids, lemmas = pd.factorize(originals.map(description.fold))
         self.vectors = vectors(list(lemmas)) if vectors and len(rows) else np.zeros((len(lemmas), 0), np.float32)
-        self.folds, self.fold_of_seed = np.broadcast_to(rows.get("fold", 0), len(rows)), fold_of_seed or {}
+
+        self.folds = np.broadcast_to(rows.get("fold", 0), len(rows))
+        self.fold_of_seed = fold_of_seed or {}
         self.chances = np.broadcast_to(rows.get("chance", 1.0), len(rows)) if {"chance", "fold"} & set(rows) else None
         self.epoch_size = epoch_size or len(rows) // max(1, len(set(self.fold_of_seed.values())))
-        self.recollections: Recollections | None = None
 
     def __len__(self) -> int:
         return len(self.lemma_ids)
 
-    def words(self, fold: int = 0) -> np.ndarray:
-        """What a transducer that trains on these rows remembers."""
-        return pack_words(self.sources, self.targets, self.is_real & (self.folds == fold))
+    # An architecture that stores its training rows, or wants other batches, overrides these and `spans`.
 
-    def recall_from(self, words: Mapping[int, np.ndarray]) -> None:
-        """Look up each row's relatives among its fold's words. Its tags go with them, and leave the source."""
-        vocabulary = self.vocabulary
-        relatives = (
-            memory_of(words[fold], vocabulary).recollect(self.sources.rows(rows), self.originals.rows(rows))
-            for fold in np.unique(self.folds)  # The rows are in this order.
-            for rows in [np.flatnonzero(self.folds == fold)]
-        )
-        self.recollections = Recollections(chain.from_iterable(relatives), len(vocabulary.tags))
-        self.sources = self.sources.below(vocabulary.first_tag)
+    def as_read(self, sources: Sequences) -> Sequences:
+        return sources
+
+    def to_store(self, fold: int = 0) -> Stored:
+        """What a model keeps that trains on this fold."""
+        return Stored({}, {})
+
+    def consult(self, buffers_by_fold: Mapping[int, Mapping[str, Tensor]]) -> None:
+        """Look up these rows in what the model keeps, once, before any batch is made."""
+
+    def extras(self, rows: np.ndarray) -> Extras:
+        return ()
+
+    def is_new(self, batch: Batch) -> Tensor:
+        """For each word, whether the model must answer without a stored form."""
+        return torch.ones_like(batch.target[0, 0], dtype=torch.bool)
+
+    def in_fewer_shapes(self, batch: Batch) -> Batch:
+        """Padded, since each shape needs a CUDA graph of its own."""
+        return batch._replace(target=F.pad(batch.target, (0, 0, 0, -batch.target.shape[1] % TARGET_STEP)))
 
     @cached_property
     def epoch_lengths(self) -> np.ndarray:
@@ -105,14 +125,11 @@ class Examples:
 
     def spans(self, batch_size: int) -> list[slice]:
         """Where the batches lie among an epoch's rows, once these are sorted by source length."""
-        if self.recollections:
-            return _padded_spans(self.epoch_lengths, batch_size)
         ends = np.unique(self.epoch_lengths, return_counts=True)[1].cumsum().tolist()
-        return [
-            slice(first, min(first + batch_size, end))
-            for start, end in zip([0, *ends], ends, strict=False)
-            for first in range(start, end, batch_size)
-        ]
+        spans = []
+        for start, end in pairwise([0, *ends]):
+            spans += [slice(first, min(first + batch_size, end)) for first in range(start, end, batch_size)]
+        return spans
 
     def epoch(
         self, epoch: int, seeds: Sequence[int], order_seed: int, batch_size: int, sort_targets: bool
@@ -124,14 +141,17 @@ class Examples:
 
     def _sorted_draw(self, seed: int, random: np.random.Generator, sort_targets: bool) -> np.ndarray:
         rows = np.arange(len(self)) if self.chances is None else self._draw(seed, random)
-        own = np.where(rows < 0, ~rows, rows)
-        keys = (self.targets.lengths[own],) * sort_targets + (self.sources.lengths[own],)
-        return rows[np.lexsort((random.random(len(rows)), *keys))]
+        numbers = _row_numbers(rows)
+        keys = [random.random(len(rows)), self.sources.lengths[numbers]]  # The last key comes first.
+        if sort_targets:
+            keys.insert(1, self.targets.lengths[numbers])
+        return rows[np.lexsort(keys)]
 
     def _draw(self, seed: int, random: np.random.Generator) -> np.ndarray:
         """Systematic sampling within each length. Where a fold has no word that long, ~row only holds the place."""
         assert self.chances is not None
-        chances, drawn = self.chances * (self.folds == self.fold_of_seed.get(seed, 0)), []
+        chances = self.chances * (self.folds == self.fold_of_seed.get(seed, 0))
+        drawn = []
         for length, count in zip(*np.unique(self.epoch_lengths, return_counts=True), strict=True):
             rows = random.permutation(np.flatnonzero(self.sources.lengths == length))
             bounds = chances[rows].cumsum()
@@ -144,18 +164,17 @@ class Examples:
         return [np.tile(rows[span], (seeds, 1)) for span in self.spans(batch_size)]
 
     def batch(self, rows: np.ndarray) -> Batch:
-        counted, rows = rows >= 0, np.where(rows < 0, ~rows, rows)
-        sides = self.sources.padded(rows), self.targets.padded(rows) * counted[..., None]  # Padding has no loss.
-        source, target = (torch.from_numpy(side).mT.contiguous() for side in sides)
-        recall = self.recollections.take(rows) if self.recollections else None
-        return Batch(source, target, torch.from_numpy(self.vectors[self.lemma_ids[rows]]), recall)
+        is_counted = rows >= 0
+        rows = _row_numbers(rows)
+        targets = self.targets.padded(rows) * is_counted[..., None]  # Padding has no loss.
+        return Batch(
+            source=torch.from_numpy(self.sources.padded(rows)).mT.contiguous(),
+            target=torch.from_numpy(targets).mT.contiguous(),
+            vectors=torch.from_numpy(self.vectors[self.lemma_ids[rows]]),
+            extras=self.extras(rows),
+        )
 
 
-def _padded_spans(lengths: np.ndarray, batch_size: int) -> list[slice]:
-    """The transducer takes lemmas of mixed length. Its memory grows with the cube of that, so long ones go in few."""
-    spans, end = [], len(lengths)
-    while end:
-        size = int(np.clip(MAX_LATTICE // lengths[end - 1] ** 3, 1, min(batch_size, end)))
-        spans.append(slice(end - size, end))
-        end -= size
-    return spans
+def _row_numbers(rows: np.ndarray) -> np.ndarray:
+    """Also of those that only hold a place."""
+    return np.where(rows < 0, ~rows, rows)

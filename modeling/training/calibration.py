@@ -1,4 +1,9 @@
-"""Temperature scaling (Guo et al. 2017) of each symbol's probabilities, fitted to how often best forms are right."""
+"""Temperature scaling (Guo et al. 2017) of each symbol's probabilities, fitted to how often best forms are right.
+
+An answer is right if greedy search finds the row's form.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -8,31 +13,53 @@ from torch.nn import functional as F
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.modeling.networks.network import Network, log_probability
 from morpholens.modeling.search import Search
-from morpholens.modeling.training.batches import Batch
+from morpholens.modeling.training.batches import Batch, Examples
+from morpholens.modeling.training.groups import WorkerGroup
 
-SHARPNESS = torch.arange(-14, 7) / 20  # The logarithms of the inverse temperatures that are tried.
-MIN_ROWS = 30
+LOG_INVERSE_TEMPERATURES = torch.arange(-14, 7) / 20  # Those that are tried.
+MIN_ROWS, MAX_ROWS = 30, 4000
+BATCH_SIZE = 64
 
 
-def merit(scores: Tensor, right: Tensor) -> Tensor:
-    """Minus the Brier score of answers with these log probabilities."""
-    return -(scores.exp() - right.float()).square()
+def fit_temperature(held_out: Iterable[tuple[Network, Examples]], group: WorkerGroup) -> Tensor:
+    """Each seed's log inverse temperature with the least Brier score, over all these networks' rows.
+
+    A row whose form the network has stored does not count. Too few rows leave the probabilities as they are.
+    """
+    pairs = list(held_out)
+    seeds, device = pairs[0][0].seed_count, pairs[0][0].device
+    totals = torch.zeros(len(LOG_INVERSE_TEMPERATURES), seeds, device=device)
+    counted = torch.zeros(1, device=device)
+    for network, examples in pairs:
+        batches = examples.in_order(seeds, BATCH_SIZE)[:: len(examples) // MAX_ROWS + 1]
+        for rows in batches[group.rank :: group.size]:
+            batch = examples.batch(rows).to(device)
+            is_new = examples.is_new(batch)
+            totals += (_brier_scores(network, batch) * is_new).sum(-1)
+            counted += is_new.sum()
+    group.add_up(totals)
+    group.add_up(counted)
+    return LOG_INVERSE_TEMPERATURES[totals.argmin(0).cpu()] * (int(counted) >= MIN_ROWS)
+
+
+def brier_score(log_probabilities: Tensor, is_right: Tensor) -> Tensor:
+    return (log_probabilities.exp() - is_right.float()).square()
 
 
 @torch.no_grad()
-def merits(network: Network, batch: Batch) -> Tensor:
-    """Of the greedy answers, as [sharpness, seed, word]."""
-    encoding = network.encode(batch.source, batch.vectors, batch.recall)
-    found, (seeds, steps, words) = Search(network, encoding).greedy(only_certain=False), batch.target.shape
+def _brier_scores(network: Network, batch: Batch) -> Tensor:
+    """Of the greedy answers, as [temperature, seed, word]. One pass serves all temperatures."""
+    seeds, steps, words = batch.target.shape
+    encoding = network.encode(batch.source, batch.vectors, batch.extras)
+    found = Search(network, encoding).greedy(only_certain=False)
     answers = Sequences([found[row][0].ids[1:] for row in range(seeds * words)])
     width = max(steps, int(answers.lengths.max()))
-    answer = torch.from_numpy(answers.padded(np.arange(seeds * words).reshape(seeds, words), width)).mT.to(batch.target)
-    right = (answer == F.pad(batch.target, (0, 0, 0, width - steps))).all(1)
+    padded = answers.padded(np.arange(seeds * words).reshape(seeds, words), width)
+    answer = torch.from_numpy(padded).mT.to(batch.target)
+    is_right = (answer == F.pad(batch.target, (0, 0, 0, width - steps))).all(1)
     predicted = network.teacher_forced(answer, encoding)
-    scaled = ((predicted * factor).log_softmax(-1) for factor in SHARPNESS.exp().tolist())
-    return torch.stack([merit(log_probability(own, answer), right) for own in scaled])
-
-
-def best_sharpness(total_merits: Tensor, rows: int) -> Tensor:
-    """For each column of [sharpness, ...]. Too few rows leave the probabilities as they are."""
-    return SHARPNESS[total_merits.argmax(0).cpu()] * (rows >= MIN_ROWS)
+    scores = []
+    for factor in LOG_INVERSE_TEMPERATURES.exp().tolist():
+        scaled = (predicted * factor).log_softmax(-1)
+        scores.append(brier_score(log_probability(scaled, answer), is_right))
+    return torch.stack(scores)

@@ -6,16 +6,13 @@ from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from morpholens.modeling.training.batches import Batch
+from morpholens.modeling.training.batches import Batch, Examples
 from morpholens.modeling.training.learner import Learner
 
 logger = logging.getLogger(__name__)
 
 Capture = Callable[[Callable[[], Tensor]], Callable[[], Tensor]]
-TARGET_STEP = 2  # Targets are padded to a multiple of this, which halves the number of graphs.
-RELATIVE_STEP = 8  # And relatives' forms to a multiple of this.
 TOLERANCE = 1e-3
 
 
@@ -23,7 +20,8 @@ class CudaCapture:
     """Records a function's kernels, and returns a function that replays them. The graphs share their memory."""
 
     def __init__(self) -> None:
-        self.pool, self.stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+        self.pool = torch.cuda.graph_pool_handle()
+        self.stream = torch.cuda.Stream()
 
     def __call__(self, function: Callable[[], Tensor]) -> Callable[[], Tensor]:
         self.stream.wait_stream(torch.cuda.current_stream())
@@ -44,15 +42,15 @@ class CudaCapture:
 class GraphedBackward:
     """`Learner.backward` through captured graphs. If the first differs from the plain equations, it uses those."""
 
-    def __init__(self, learner: Learner, capture: Capture) -> None:
-        self.learner, self.capture, self.trusted = learner, capture, True
+    def __init__(self, learner: Learner, examples: Examples, capture: Capture) -> None:
+        self.learner = learner
+        self.examples = examples
+        self.capture = capture
+        self.trusted = True
         self.graphs: dict[tuple[torch.Size, ...], tuple[Batch, Callable[[], Tensor]]] = {}
 
     def __call__(self, batch: Batch) -> Tensor:
-        batch = batch._replace(target=F.pad(batch.target, (0, 0, 0, -batch.target.shape[1] % TARGET_STEP)))
-        if batch.recall:
-            forms = F.pad(batch.recall.forms, (0, -batch.recall.forms.shape[-1] % RELATIVE_STEP))
-            batch = batch._replace(recall=batch.recall._replace(forms=forms))
+        batch = self.examples.in_fewer_shapes(batch)
         shape = tuple(part.shape for part in batch.tensors)
         if self.trusted and shape not in self.graphs:
             self._add_graph(shape, batch)

@@ -35,8 +35,13 @@ class Learner:
         seeds: Sequence[int],
         device: torch.device,
     ) -> None:
-        self.model_class, self.config, self.recipe, self.seeds = model_class, config, recipe, seeds
-        self.device, self.dtype, self.dropout = device, compute_dtype(device), Dropout()
+        self.model_class = model_class
+        self.config = config
+        self.recipe = recipe
+        self.seeds = seeds
+        self.device = device
+        self.dtype = compute_dtype(device)
+        self.dropout = Dropout()
         rows = []
         for seed in seeds:
             parameters = dict(model_class.from_seed(config, seed).named_parameters())
@@ -91,7 +96,8 @@ class Learner:
         @torch.no_grad()
         def right(batch: Batch) -> Tensor:
             best = _teacher_forced(network, batch).argmax(-1)
-            return (((best == batch.target) & ((best != UNK) | network.copies)) | (batch.target == PAD)).all(1)
+            is_writable = (best != UNK) | network.copies
+            return (((best == batch.target) & is_writable) | (batch.target == PAD)).all(1)
 
         return right
 
@@ -104,4 +110,4 @@ class Learner:
 
 
 def _teacher_forced(network: Network, batch: Batch) -> Tensor:
-    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors, batch.recall))
+    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors, batch.extras))

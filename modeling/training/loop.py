@@ -17,12 +17,11 @@ from torch import Tensor
 from morpholens.core.errors import InputError
 from morpholens.core.files import write_bytes, write_json
 from morpholens.core.models.run_folder import HISTORY, RunFolder
-from morpholens.core.models.vocabulary import PAD
 from morpholens.modeling.checkpoints import save_checkpoint
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.training.batches import Examples
-from morpholens.modeling.training.calibration import SHARPNESS, best_sharpness, merits
+from morpholens.modeling.training.batches import Examples, Stored
+from morpholens.modeling.training.calibration import fit_temperature
 from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
 from morpholens.modeling.training.groups import WorkerGroup
 from morpholens.modeling.training.learner import Learner
@@ -32,7 +31,7 @@ from morpholens.modeling.workers import stop_if_another_task_failed
 logger = logging.getLogger(__name__)
 
 MAX_VALIDATIONS = 50
-VALIDATION_BATCH, CALIBRATION_BATCH, CALIBRATION_ROWS = 256, 64, 4000
+VALIDATION_BATCH = 256
 WARM_UP_STEPS = 20  # Left out of the steady time per step.
 
 
@@ -48,7 +47,7 @@ class Job:
     folder: RunFolder
     keep_epochs: bool
     device: torch.device
-    words: dict[int, np.ndarray]  # By fold, for a model that remembers them.
+    stored: dict[int, Stored]  # By fold.
     data: dict[int, dict[str, Any] | None]  # By fold.
 
     @property
@@ -76,15 +75,20 @@ class StackTrainer:
     """Every member of the group holds the same weights. Its first member alone writes and reports."""
 
     def __init__(self, job: Job, seeds: list[int], group: WorkerGroup) -> None:
-        self.job, self.seeds, self.group, self.progress = job, seeds, group, Progress()
+        self.job = job
+        self.seeds = seeds
+        self.group = group
+        self.progress = Progress()
         self.learner = Learner(job.model_class, job.config, job.recipe, seeds, job.device)
         self.chosen = self.learner.weights.clone()
         on_gpu = job.device.type == "cuda"
-        self.backward = GraphedBackward(self.learner, CudaCapture()) if on_gpu else self.learner.backward
+        self.backward = GraphedBackward(self.learner, job.train, CudaCapture()) if on_gpu else self.learner.backward
         self.state_path: Path = job.folder.state / f"seeds-{seeds[0]}-{seeds[-1]}.safetensors"
 
     def run(self) -> Progress:
-        job, epochs, writes = self.job, self.job.recipe.epochs, self.group.rank == 0
+        job = self.job
+        epochs = job.recipe.epochs
+        writes = self.group.rank == 0
         if self.state_path.exists():
             self.load_state()
         while self.progress.epoch < epochs and not all(map(self.has_stopped, self.seeds)):
@@ -96,8 +100,7 @@ class StackTrainer:
                 self.record(losses, self.validate())
                 if writes:
                     self.save_state()
-        if "sharpness" in self.learner.shapes:
-            self.calibrate()
+        self.calibrate()
         if writes:
             self.save(self.chosen, [self.progress.best[str(seed)]["epoch"] for seed in self.seeds])
             for seed in self.seeds:
@@ -109,20 +112,20 @@ class StackTrainer:
         """Each seed's mean loss per word."""
         job, progress, recipe = self.job, self.progress, self.job.recipe
         self.learner.start_epoch(progress.epoch, self.group.rank)
-        losses, steps = torch.zeros(len(self.seeds), device=job.device), recipe.epochs * job.steps_per_epoch
+        losses = torch.zeros(len(self.seeds), device=job.device)
+        steps = recipe.epochs * job.steps_per_epoch
         batches = job.train.epoch(
             progress.epoch, self.seeds, job.folder.seeds[0], recipe.batch_size, recipe.sort_targets
         )
-        start, first = time.perf_counter(), progress.steps
+        start = time.perf_counter()
+        first = progress.steps
         for rows in batches:
             stop_if_another_task_failed()
             if progress.steps == WARM_UP_STEPS < steps - WARM_UP_STEPS:
-                start, first, progress.timed_steps, progress.timed_seconds = (
-                    time.perf_counter(),
-                    progress.steps,
-                    0,
-                    0,
-                )
+                start = time.perf_counter()
+                first = progress.steps
+                progress.timed_steps = 0
+                progress.timed_seconds = 0
             losses += self.step(rows, recipe.rate_at(progress.steps, steps))
             progress.steps += 1
         self.group.add_up(losses)
@@ -135,18 +138,19 @@ class StackTrainer:
         return result
 
     def step(self, rows: np.ndarray, learning_rate: float) -> Tensor | int:
-        own = rows[:, self.group.rank :: self.group.size]
-        if own.size:
-            losses = self.backward(self.job.train.batch(own))
+        share = rows[:, self.group.rank :: self.group.size]
+        if share.size:
+            losses = self.backward(self.job.train.batch(share))
         else:
             self.learner.gradient.zero_()
         self.group.add_up(self.learner.gradient)
         self.learner.update(learning_rate)
-        return losses if own.size else 0
+        return losses if share.size else 0
 
     def validate(self) -> tuple[list[int], int]:
         """How many words each seed gets right, and how many were counted."""
-        examples, right = self.job.validation, self.learner.judge()
+        examples = self.job.validation
+        right = self.learner.judge()
         counts = torch.zeros(len(self.seeds) + 1, device=self.job.device)
         for rows in examples.in_order(len(self.seeds), VALIDATION_BATCH)[self.group.rank :: self.group.size]:
             counts[:-1] += right(examples.batch(rows).to(self.job.device)).sum(1)
@@ -156,28 +160,22 @@ class StackTrainer:
         return correct, total
 
     def calibrate(self) -> None:
-        """On the validation rows that are not also training rows."""
-        examples, device = self.job.validation, self.job.device
-        network = self.job.model_class.network_class(self.job.config, self.learner.named(self.chosen))
-        totals, counted = torch.zeros(len(SHARPNESS), len(self.seeds), device=device), torch.zeros(1, device=device)
-        batches = examples.in_order(len(self.seeds), CALIBRATION_BATCH)
-        for rows in batches[:: len(examples) // CALIBRATION_ROWS + 1][self.group.rank :: self.group.size]:
-            batch = examples.batch(rows).to(device)
-            assert batch.recall
-            is_new = batch.recall.forms[0, :, 0, 0] == PAD
-            totals, counted = totals + (merits(network, batch) * is_new).sum(-1), counted + is_new.sum()
-        self.group.add_up(totals)
-        self.group.add_up(counted)
-        self.learner.named(self.chosen)["sharpness"][:, 0] = best_sharpness(totals, int(counted))
+        network_class = self.job.model_class.network_class
+        if network_class.temperature:
+            weights = self.learner.named(self.chosen)
+            held_out = (network_class(self.job.config, weights), self.job.validation)
+            weights[network_class.temperature][:, 0] = fit_temperature([held_out], self.group)
 
     def has_stopped(self, seed: int) -> bool:
         """Whether its patience ran out. It is then carried along in the stack, but no longer recorded."""
-        patience, best = self.job.recipe.patience, self.progress.best.get(str(seed))
+        patience = self.job.recipe.patience
+        best = self.progress.best.get(str(seed))
         last = max((row["epoch"] for row in self.progress.history if row["seed"] == seed), default=0)
         return bool(patience and best and last - best["epoch"] >= patience)
 
     def record(self, losses: list[float], validation: tuple[list[int], int]) -> None:
-        progress, (correct, total) = self.progress, validation
+        progress = self.progress
+        correct, total = validation
         for i, seed in enumerate(self.seeds):
             if self.has_stopped(seed):
                 continue
@@ -190,7 +188,8 @@ class StackTrainer:
             }
             progress.history.append(row)
             if not self.job.recipe.keep_best or correct[i] >= progress.best.get(str(seed), row)["correct"]:
-                progress.best[str(seed)], self.chosen[i] = row, self.learner.weights[i]
+                progress.best[str(seed)] = row
+                self.chosen[i] = self.learner.weights[i]
         if self.group.rank == 0:
             who = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"seeds {self.seeds[0]}-{self.seeds[-1]}"
             accuracy = f", validation accuracy {np.mean(correct) / total:.1%}" if total else ""
@@ -206,15 +205,14 @@ class StackTrainer:
             )
 
     def save(self, weights: Tensor, epochs: list[int], subfolder: str = "") -> None:
-        job, named = self.job, self.learner.named(weights.cpu())
+        job = self.job
+        named = self.learner.named(weights.cpu())
         for i, (seed, epoch) in enumerate(zip(self.seeds, epochs, strict=True)):
-            own = {name: weight[i].clone() for name, weight in named.items()}
             fold = job.train.fold_of_seed.get(seed, 0)
-            facts = {"seed": seed, "epoch": epoch, "data": job.data[fold]}
-            if job.words:
-                own["words"] = torch.from_numpy(job.words[fold]).to(job.config.word_dtype)
-                facts["memory_size"] = len(own["words"])
-            save_checkpoint(job.folder.of_seed(seed) / subfolder, job.model_class, job.config, own, **facts)
+            stored = job.stored[fold]
+            tensors = {name: weight[i].clone() for name, weight in named.items()} | stored.buffers
+            facts = {"seed": seed, "epoch": epoch, "data": job.data[fold]} | stored.config
+            save_checkpoint(job.folder.of_seed(seed) / subfolder, job.model_class, job.config, tensors, **facts)
 
     def save_state(self) -> None:
         tensors = self.learner.state() | {"chosen": self.chosen}

@@ -1,80 +1,130 @@
-"""A training run, from a corpus to a folder of checkpoints."""
+"""Prepares a network's training run from a corpus."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import torch
 
 from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
+from morpholens.core.models.description import Description
 from morpholens.core.models.run_folder import RunFolder
 from morpholens.core.models.settings import Settings
 from morpholens.core.rows import MAX_LEMMA_LENGTH, ROW
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.modeling.architectures import MODELS
+from morpholens.dataset_scripts.splitting import group_keys
+from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.training.batches import Examples
+from morpholens.modeling.training.learner import compute_dtype
 from morpholens.modeling.training.loop import Job
-from morpholens.modeling.training.recipes import Recipe, choose_recipe
+from morpholens.modeling.training.recipes import Recipe, TrainingSet
 from morpholens.modeling.training.synthetic import with_synthetic_stems
 from morpholens.modeling.vectors import LemmaVectors
 
 logger = logging.getLogger(__name__)
 
+SLOWDOWN_WITHOUT_BFLOAT16 = 1.8
 
-def _recipe(settings: Settings, corpus: Corpus) -> Recipe:
-    name, rows = settings.architecture, corpus.examples
-    recipe = choose_recipe(
-        name,
-        settings.recipe,
-        len(rows),
-        epochs=settings.epochs,
-        vectors=bool(settings.vectors),
+
+def recipe_for(settings: Settings, corpus: Corpus) -> Recipe:
+    rows = corpus.examples
+    data = TrainingSet(
+        rows=len(rows),
         cells=rows["features"].nunique(),
+        has_vectors=bool(settings.vectors),
+        known_lemmas=_known_lemmas(corpus),
     )
-    config = dict(recipe.config)
-    if name == "transducer":  # It should expect to know other forms of a lemma about as often as it will.
-        held_out = corpus.splits["validation" if len(corpus.splits["validation"]) else "test"]["lemma"]
-        config["paradigm_hiding"] = 0.15 if held_out.isin(rows["lemma"].unique()).mean() > 0.2 else 0.7
-    return replace(recipe, config=config | (settings.config or {}))
+    recipe = ARCHITECTURES[settings.architecture].recipe(settings.recipe, data, settings.epochs)
+    return replace(recipe, config=recipe.config | (settings.config or {}))
 
 
-def _job(
+def seconds_for(recipe: Recipe, rows: int) -> float:
+    """How long one seed trains on one core of this processor."""
+    seconds = recipe.pace * recipe.epochs * (recipe.epoch_size or rows) / 1000
+    has_bfloat16 = compute_dtype(torch.device("cpu")) == torch.bfloat16
+    return seconds if has_bfloat16 else seconds * SLOWDOWN_WITHOUT_BFLOAT16
+
+
+def make_job(
     parts: list[Corpus],
     scheme: ClassScheme,
     settings: Settings,
     recipe: Recipe,
     vectors: LemmaVectors | None,
     folder: RunFolder,
-    device: Any,
+    device: torch.device,
 ) -> Job:
-    """Folds share one vocabulary, since they share each operation."""
-    descriptions = [part.description(settings.architecture, scheme, asdict(recipe)) for part in parts]
+    """`parts` are the folds, or else the whole corpus."""
+    architecture = ARCHITECTURES[settings.architecture]
+    descriptions = [part.description(settings.architecture, scheme, recipe.record) for part in parts]
     description = replace(
-        descriptions[0],
-        symbols=list(dict.fromkeys(symbol for own in descriptions for symbol in own.symbols)),
-        tags=sorted({tag for own in descriptions for tag in own.tags}),
-        lowercase=all(own.lowercase for own in descriptions),
+        _joined(descriptions),
         vectors=vectors.record if vectors else None,
-        holds_training_words=(model_class := MODELS[settings.architecture]).network_class.copies,
+        holds_training_words=bool(architecture.model_class.network_class.stored),
     )
-    copies = recipe.synthetic_copies
-    tables = [with_synthetic_stems(part.examples, description, copies) if copies else part.examples for part in parts]
-    rows = tables[0] if len(parts) == 1 else pd.concat(own.assign(fold=i) for i, own in enumerate(tables))
-    fold_of_seed = {seed: i for i, run in enumerate(folder.fold_runs) for seed in run.seeds}
-    train = Examples(rows, description, vectors, recipe.epoch_size, fold_of_seed)
-    validation = Examples(parts[0].splits["validation"][ROW], description, vectors)
-    words = {fold: train.words(fold) for fold in range(len(parts)) if description.holds_training_words}
-    if words:
-        train.recall_from(words)
-        validation.recall_from(words)
+    rows = _training_rows(parts, description, recipe)
+    fold_of_seed = {seed: fold for fold, run in enumerate(folder.fold_runs) for seed in run.seeds}
+    train = architecture.examples_class(rows, description, vectors, recipe.epoch_size, fold_of_seed)
+    validation = architecture.examples_class(_held_out_rows(parts[0]), description, vectors)
+    stored = {fold: train.to_store(fold) for fold in range(len(parts))}
+    for examples in (train, validation):
+        examples.consult({fold: kept.buffers for fold, kept in stored.items()})
     if vectors:
         _report_coverage(vectors, train)
     growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
-    config_class: Any = model_class.config_class
-    config = config_class(**description.to_config(), **recipe.config, max_form_length=MAX_LEMMA_LENGTH + growth)
-    data = {fold: own.data for fold, own in enumerate(descriptions)}
-    return Job(model_class, config, recipe, train, validation, folder, settings.keep_epochs, device, words, data)
+    fields: dict[str, Any] = {"max_form_length": MAX_LEMMA_LENGTH + growth}
+    return Job(
+        model_class=architecture.model_class,
+        config=architecture.config_class(**description.to_config(), **recipe.config, **fields),
+        recipe=recipe,
+        train=train,
+        validation=validation,
+        folder=folder,
+        keep_epochs=settings.keep_epochs,
+        device=device,
+        stored=stored,
+        data={fold: of_fold.data for fold, of_fold in enumerate(descriptions)},
+    )
+
+
+def _known_lemmas(corpus: Corpus) -> float:
+    """How often a new row's lemma is one of training's. Test rows have no say in this.
+
+    Without validation rows, as in folds, it is how often a training lemma also stands in another group of the split.
+    """
+    train, validation = corpus.splits["train"], corpus.splits["validation"]
+    if len(validation):
+        return float(validation["lemma"].isin(train["lemma"].unique()).mean())
+    groups = group_keys(train, corpus.options.get("split_by", "lemma"), corpus.name)
+    return float((groups.groupby(train["lemma"].to_numpy()).transform("nunique") > 1).mean())
+
+
+def _joined(descriptions: list[Description]) -> Description:
+    """Folds share one vocabulary, since they share each operation."""
+    return replace(
+        descriptions[0],
+        symbols=list(dict.fromkeys(symbol for description in descriptions for symbol in description.symbols)),
+        tags=sorted({tag for description in descriptions for tag in description.tags}),
+        lowercase=all(description.lowercase for description in descriptions),
+    )
+
+
+def _training_rows(parts: list[Corpus], description: Description, recipe: Recipe) -> pd.DataFrame:
+    tables = [part.examples for part in parts]
+    if recipe.synthetic_copies:
+        tables = [with_synthetic_stems(table, description, recipe.synthetic_copies) for table in tables]
+    if len(tables) == 1:
+        return tables[0]
+    return pd.concat(table.assign(fold=fold) for fold, table in enumerate(tables))
+
+
+def _held_out_rows(corpus: Corpus) -> pd.DataFrame:
+    """The validation rows, less those that repeat a training row whole."""
+    rows = corpus.splits["validation"][ROW]
+    is_repeat = pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(corpus.examples[ROW]))
+    return rows[~is_repeat]
 
 
 def _report_coverage(vectors: LemmaVectors, train: Examples) -> None:

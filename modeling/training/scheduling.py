@@ -13,12 +13,21 @@ from accelerate.utils import gather_object
 
 from morpholens.modeling.training.groups import LaunchedGroup, SharedMemory, WorkerGroup
 from morpholens.modeling.training.loop import Job, Progress, StackTrainer
-from morpholens.modeling.workers import available_cores, run_tasks
+from morpholens.modeling.training.recipes import Recipe
+from morpholens.modeling.workers import available_cores, run_tasks, start_workers
 
 CPU_STACK, GPU_STACK = 4, 128  # Seeds that share each operation. A CPU's cache holds no more.
 MIN_SHARE = 16  # With fewer words of a batch for each process, overhead outweighs the saving.
 MAX_GROUP = 4
 MIN_PARALLEL_STEPS = 100
+
+
+def start_workers_for(recipe: Recipe, rows: int, seeds: int, device: torch.device) -> None:
+    """If the run will use workers, let them import while its examples are prepared."""
+    steps = recipe.epochs * (recipe.epoch_size or rows) // recipe.batch_size
+    has_work_to_share = seeds > 1 or recipe.batch_size >= 2 * MIN_SHARE
+    if device.type == "cpu" and available_cores() > 1 and has_work_to_share and steps * seeds >= MIN_PARALLEL_STEPS:
+        start_workers()
 
 
 def train_seeds(job: Job, accelerator: Accelerator) -> dict[str, float]:

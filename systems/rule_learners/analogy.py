@@ -5,8 +5,11 @@ from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from typing import Any
 
+import pandas as pd
+
 from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
 from morpholens.core.models.description import Description
+from morpholens.core.models.stored_rows import PackedRow, as_table
 from morpholens.core.text import ending_span
 from morpholens.systems.rule_learners.learner import Example, RuleLearner, as_rule
 
@@ -22,7 +25,8 @@ class Analogy(RuleLearner):
     def __init__(self, description: Description, content: dict[str, Any]) -> None:
         super().__init__(description, content)
         self.rules = list(map(as_rule, content["rules"]))
-        self.shares, self.nearest_cell = lru_cache(1 << 14)(self._shares), cache(self._nearest_cell)
+        self.shares = lru_cache(1 << 14)(self._shares)
+        self.nearest_cell = cache(self._nearest_cell)
 
     @classmethod
     def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
@@ -34,8 +38,18 @@ class Analogy(RuleLearner):
             cells[cell]["rules"].append(rules.setdefault(anchored_rule(lemma, form), len(rules)))
         return {"rules": list(rules), "cells": dict(cells)}
 
+    def stored_rows(self) -> pd.DataFrame:
+        rows = []
+        for cell, words in self.content["cells"].items():
+            tags = tuple(filter(None, cell.split(";")))
+            for backwards, rule in zip(words["backwards"], words["rules"], strict=True):
+                lemma = backwards[::-1]
+                rows.append(PackedRow(lemma, tags, transfer(self.rules[rule], lemma) or ""))
+        return as_table(rows, self.description)
+
     def weights(self, lemma: str, cell: str) -> dict[str, float]:
-        cell, backwards = self.nearest_cell(cell), lemma[::-1]
+        cell = self.nearest_cell(cell)
+        backwards = lemma[::-1]
         words = self.content["cells"][cell]["backwards"]
         at = bisect_left(words, backwards)
         neighbours = words[max(0, at - 1) : at + 1]
@@ -60,5 +74,6 @@ class Analogy(RuleLearner):
         return ending_span(self.content["cells"][cell]["backwards"], backwards)
 
     def _nearest_cell(self, cell: str) -> str:
-        cells, tags = self.content["cells"], set(cell.split(";"))
-        return min(cells, key=lambda own: (len(tags ^ set(own.split(";"))), -len(cells[own]["rules"])))
+        cells = self.content["cells"]
+        tags = set(cell.split(";"))
+        return min(cells, key=lambda other: (len(tags ^ set(other.split(";"))), -len(cells[other]["rules"])))

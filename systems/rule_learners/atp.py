@@ -14,6 +14,7 @@ from morpholens.systems.rule_learners.learner import Example, RuleLearner
 
 MAX_ENDING = 5
 KEPT_SUFFIXES = 20
+SHOWN_ENDINGS = 4
 
 
 def tolerated(covered: Any, total: Any) -> Any:
@@ -35,7 +36,8 @@ class Condition(NamedTuple):
 
 class TreeGrower:
     def __init__(self, examples: list[Example], fold: Callable[[str], str]) -> None:
-        self.examples, self.lemmas = examples, [fold(lemma) for lemma, _, _ in examples]
+        self.examples = examples
+        self.lemmas = [fold(lemma) for lemma, _, _ in examples]
         folded = zip(self.lemmas, (fold(form) for _, _, form in examples), strict=True)
         suffixes = [form[len(lemma) :] if form.startswith(lemma) else None for lemma, form in folded]
         self.labels, self.suffixes = pd.factorize(np.array(suffixes, object))  # A pair that is no suffixation gets -1.
@@ -55,10 +57,11 @@ class TreeGrower:
             node, rows, inherited = waiting.pop()
             productive = tolerated(self.commonest(rows), len(rows))
             proposed = [] if productive else [*inherited, *self.new_conditions(rows)]
-            if not (dividing := [own for own in proposed if 0 < own.holds[rows].sum() < len(rows)]):
+            dividing = [condition for condition in proposed if 0 < condition.holds[rows].sum() < len(rows)]
+            if not dividing:
                 node |= self.leaf(rows, productive)
                 continue
-            best = max(dividing, key=lambda own: self.consistency(rows, own))
+            best = max(dividing, key=lambda condition: self.consistency(rows, condition))
             node |= {"tag": best.tag, "endings": best.endings, "yes": len(nodes), "no": len(nodes) + 1}
             for side in (best.holds[rows], ~best.holds[rows]):
                 nodes.append({})
@@ -75,43 +78,43 @@ class TreeGrower:
 
     def tolerable_endings(self, rows: np.ndarray) -> dict[int, list[tuple[int, int]]]:
         """For each suffix, the endings (length, code) among whose words it is tolerated, the shortest first."""
-        found, labels, width = defaultdict(list), self.labels[rows], len(self.suffixes)
+        found = defaultdict(list)
+        labels = self.labels[rows]
+        width = len(self.suffixes)
         for length, (codes, _) in enumerate(self.endings, 1):
-            own = codes[rows]
-            pairs, counts = np.unique((own * width + labels)[(own >= 0) & (labels >= 0)], return_counts=True)
-            for pair in pairs[tolerated(counts, np.bincount(own + 1)[pairs // width + 1])].tolist():
+            endings = codes[rows]
+            pairs, counts = np.unique((endings * width + labels)[(endings >= 0) & (labels >= 0)], return_counts=True)
+            for pair in pairs[tolerated(counts, np.bincount(endings + 1)[pairs // width + 1])].tolist():
                 found[pair % width].append((length, pair // width))
         return found
 
     def new_conditions(self, rows: np.ndarray) -> Iterator[Condition]:
         """One for each suffix whose tolerable endings both predict it and cover its words."""
-        candidates, labels, accepted = self.tolerable_endings(rows), self.labels[rows], set[str]()
+        candidates = self.tolerable_endings(rows)
+        labels = self.labels[rows]
+        accepted: set[str] = set()
         frequencies = np.bincount(labels + 1)[1:]
         for label in sorted(candidates, key=lambda label: (-frequencies[label], label)):
-            own: dict[str, tuple[int, int]] = {}
+            chosen: dict[str, tuple[int, int]] = {}
             for length, code in candidates[label]:
                 ending = self.endings[length - 1][1][code]
-                if not any(ending[i:] in accepted or ending[i:] in own for i in range(length)):
-                    own[ending] = length, code
+                if not any(ending[i:] in accepted or ending[i:] in chosen for i in range(length)):
+                    chosen[ending] = length, code
             holds = np.zeros(len(self.labels), bool)
-            for length in {length for length, _ in own.values()}:
-                holds[rows] |= np.isin(
-                    self.endings[length - 1][0][rows], [code for n, code in own.values() if n == length]
-                )
+            for length in {length for length, _ in chosen.values()}:
+                codes = [code for n, code in chosen.values() if n == length]
+                holds[rows] |= np.isin(self.endings[length - 1][0][rows], codes)
             hits = (holds[rows] & (labels == label)).sum()
             if tolerated(hits, holds.sum()) and tolerated(hits, frequencies[label]):
-                accepted |= set(own)
-                yield Condition(None, list(own), holds)
+                accepted |= set(chosen)
+                yield Condition(None, list(chosen), holds)
 
     def leaf(self, rows: np.ndarray, productive: bool) -> dict[str, Any]:
         """A productive leaf stores its exceptions, and any other all of its words."""
         counts = Counter(label for label in self.labels[rows].tolist() if label >= 0).most_common(KEPT_SUFFIXES)
         default = self.suffixes[counts[0][0]] if productive else None
-        stored = [
-            self.examples[row]
-            for row in rows
-            if default is None or self.examples[row][2] != self.examples[row][0] + default
-        ]
+        examples = (self.examples[row] for row in rows)
+        stored = [(lemma, cell, form) for lemma, cell, form in examples if default is None or form != lemma + default]
         return {
             "default": default,
             "size": len(rows),
@@ -125,17 +128,13 @@ class ATP(RuleLearner):
 
     def __init__(self, description: Description, content: dict[str, Any]) -> None:
         super().__init__(description, content)
-        self.nodes, self.fold, self.spellings = (
-            content["nodes"],
-            _folding(description),
-            cache(self._spellings),
-        )
-        if any(
-            not i < node[side] < len(self.nodes)
-            for i, node in enumerate(self.nodes)
-            for side in {"yes", "no"} & set(node)
-        ):
-            raise ValueError("its nodes are no tree")
+        self.nodes = content["nodes"]
+        self.fold = _folding(description)
+        self.spellings = cache(self._spellings)
+        for index, node in enumerate(self.nodes):
+            children = [node[side] for side in ("yes", "no") if side in node]
+            if not all(index < child < len(self.nodes) for child in children):
+                raise ValueError("its nodes are no tree")
         self.endings = [frozenset(node.get("endings", ())) for node in self.nodes]
         self.memory = {
             (lemma, cell): form for node in self.nodes for lemma, cell, form in reversed(node.get("stored", []))
@@ -147,22 +146,25 @@ class ATP(RuleLearner):
 
     def weights(self, lemma: str, cell: str) -> dict[str, float]:
         """The leaf's suffix counts, over which a memorised or guessed form prevails."""
-        at, folded, tags = 0, self.fold(lemma), cell.split(";")
+        folded = self.fold(lemma)
+        tags = cell.split(";")
         endings = [folded[-n:] for n in range(1, min(MAX_ENDING + 1, len(folded)))]
+        at = 0
         while "yes" in (node := self.nodes[at]):
             at = node["yes" if node["tag"] in tags or not self.endings[at].isdisjoint(endings) else "no"]
         weights = {lemma + suffix: float(count) for suffix, count in node["counts"].items()}
-        if form := self.memory.get((lemma, cell)) or (
-            node["default"] is None and lemma + self.nearest_tail(at, folded)
-        ):
+        form = self.memory.get((lemma, cell))
+        if not form and node["default"] is None:
+            form = lemma + self.nearest_tail(at, folded)
+        if form:
             weights[form] = weights.get(form, 0) + node["size"]
         return weights
 
     def nearest_tail(self, leaf: int, lemma: str) -> str:
         """What the nearest stored word adds to its length: right-aligned Hamming distance over the longer length."""
         letters, lengths = self.spellings(leaf)
-        own = np.fromiter(map(ord, reversed(lemma)), int)[: letters.shape[1]]
-        shared = (letters[:, : len(own)] == own).sum(1) / np.maximum(lengths, len(lemma))
+        backwards = np.fromiter(map(ord, reversed(lemma)), int)[: letters.shape[1]]
+        shared = (letters[:, : len(backwards)] == backwards).sum(1) / np.maximum(lengths, len(lemma))
         nearest, _, form = self.nodes[leaf]["stored"][shared.argmax()]
         return self.fold(form)[len(nearest) :]
 
@@ -178,17 +180,23 @@ class ATP(RuleLearner):
             at, parent, depth, answer = waiting.pop()
             node = self.nodes[at]
             if "yes" in node:
-                more = f" or {len(node['endings']) - 4} more" if len(node["endings"]) > 4 else ""
-                text = f"{node['tag']}?" if node["tag"] else f"ends in {', '.join(node['endings'][:4])}{more}?"
+                text = _question(node)
                 waiting += [(node[side], len(records), depth + 1, f"{side}: ") for side in ("no", "yes")]
             else:
-                rule = (
-                    "no productive rule"
-                    if node["default"] is None
-                    else f"-{node['default']}"
-                    if node["default"]
-                    else "zero"
-                )
-                text = f"{rule} ({node['size']:,} words)"
+                text = f"{_rule(node['default'])} ({node['size']:,} words)"
             records.append((parent, depth, answer + self.description.packing.spell(text), "yes" not in node))
         return pd.DataFrame(records, columns=["parent", "depth", "text", "is_leaf"]).reset_index(names="row")
+
+
+def _question(branch: dict[str, Any]) -> str:
+    if branch["tag"]:
+        return f"{branch['tag']}?"
+    hidden = len(branch["endings"]) - SHOWN_ENDINGS
+    more = f" or {hidden} more" if hidden > 0 else ""
+    return f"ends in {', '.join(branch['endings'][:SHOWN_ENDINGS])}{more}?"
+
+
+def _rule(suffix: str | None) -> str:
+    if suffix is None:
+        return "no productive rule"
+    return f"-{suffix}" if suffix else "zero"

@@ -36,7 +36,18 @@ class RuleLearner(Inflector):
     options: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, description: Description, content: dict[str, Any]) -> None:
-        self.description, self.content, self.seeds = description, content, [1]
+        self.description = description
+        self.content = content
+        self.seeds = [1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes its caches anew: they cannot be pickled."""
+        state = {name: value for name, value in vars(self).items() if not callable(value)}
+        return type(self), (self.description, self.content), state
+
+    @classmethod
+    def check_options(cls, **options: Any) -> None:
+        """Refuse a wrong value."""
 
     @classmethod
     def fit(cls, description: Description, rows: pd.DataFrame, **options: Any) -> Self:
@@ -67,14 +78,17 @@ class RuleLearner(Inflector):
         return {form: max(weight * scale, 1e-300) for form, weight in weights.items()}
 
     def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
-        ranked = (sorted(self.probabilities(query).items(), key=lambda item: -item[1])[:n] for query in queries)
-        return [[[Candidate(form, math.log(p)) for form, p in own] for own in ranked]]
+        return [[self._likeliest(query, n) for query in queries]]
 
     def scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
+        return np.array([[self._score(query, form) for query, form in zip(queries, forms, strict=True)]])
+
+    def _likeliest(self, query: Query, n: int) -> list[Candidate]:
+        ranked = sorted(self.probabilities(query).items(), key=lambda item: -item[1])
+        return [Candidate(form, math.log(probability)) for form, probability in ranked[:n]]
+
+    def _score(self, query: Query, form: str) -> float:
+        if probability := self.probabilities(query).get(form):
+            return math.log(probability)
         per_letter = math.log(len(self.symbols) + 2)  # An unforeseen form is spelt at random.
-        known = (self.probabilities(query).get(form) for query, form in zip(queries, forms, strict=True))
-        scores = [
-            math.log(p) if p else math.log(UNFORESEEN) - per_letter * (len(form) + 1)
-            for p, form in zip(known, forms, strict=True)
-        ]
-        return np.array([scores])
+        return math.log(UNFORESEEN) - per_letter * (len(form) + 1)

@@ -1,6 +1,7 @@
 """The majority baselines of Dankers et al. 2021, Table 3."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
@@ -13,8 +14,10 @@ RULES_PER_CLASS = 5
 ANY = "*"
 
 
-def _key(lemma: str, cell: str, by: str, letters: int) -> str:
-    return f"{cell if by != 'letters' else ''}\t{lemma[-letters:] if by != 'features' else ''}"
+def majority_key(lemma: Sequence[str], cell: str, by: str, letters: int) -> str:
+    features = "" if by == "letters" else cell
+    ending = "" if by == "features" else "".join(lemma[-letters:])
+    return f"{features}\t{ending}"
 
 
 class Majority(RuleLearner):
@@ -23,38 +26,52 @@ class Majority(RuleLearner):
     options: ClassVar[dict[str, Any]] = {"by": "both", "letters": 2}
 
     @classmethod
-    def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
+    def check_options(cls, **options: Any) -> None:
         if options["by"] not in KEYS or options["letters"] < 1:
             raise InputError(f"--majority-by must be one of {', '.join(KEYS)}, and --final-letters at least 1")
+
+    @classmethod
+    def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
         assert description.scheme
-        (lemmas, cells, forms), unpack = zip(*examples, strict=True), description.packing.unpack
+        unpack = description.packing.unpack
+        lemmas, _, forms = zip(*examples, strict=True)
+        classes = description.scheme.classify(map(unpack, lemmas), map(unpack, forms))
         counts: dict[str, dict[str, Counter[AnchoredRule]]] = defaultdict(lambda: defaultdict(Counter))
-        for lemma, cell, form, name in zip(
-            lemmas, cells, forms, description.scheme.classify(map(unpack, lemmas), map(unpack, forms)), strict=True
-        ):
+        for (lemma, cell, form), name in zip(examples, classes, strict=True):
             rule = anchored_rule(lemma, form)
-            for key in (_key(lemma, cell, **options), cell, ANY):
+            for key in (majority_key(lemma, cell, **options), cell, ANY):
                 counts[key][name][rule] += 1
-        keys = {
-            key: {
-                name: (rules.total(), [rule for rule, _ in rules.most_common(RULES_PER_CLASS)])
-                for name, rules in classes.items()
-            }
-            for key, classes in counts.items()
-        }
-        return {"options": options, "keys": keys}
+        return {"options": options, "keys": {key: _summary(by_class) for key, by_class in counts.items()}}
 
     def weights(self, lemma: str, cell: str) -> dict[str, float]:
         """An unseen key falls back on all rows, or on its cell's where cells have classes of their own."""
-        options, keys, scheme = self.content["options"], self.content["keys"], self.description.scheme
-        assert scheme
-        unpack = self.description.packing.unpack
-        fallback = keys.get(cell, keys[ANY]) if options["by"] != "letters" and scheme.is_induced else keys[ANY]
-        own, total = keys.get(_key(lemma, cell, **options), {}), sum(count for count, _ in fallback.values())
+        options, keys = self.content["options"], self.content["keys"]
+        assert self.description.scheme
+        falls_back_on_cell = options["by"] != "letters" and self.description.scheme.is_induced
+        fallback = keys[cell if falls_back_on_cell and cell in keys else ANY]
+        with_key = keys.get(majority_key(lemma, cell, **options), {})
+        total = sum(count for count, _ in fallback.values())
         weights: dict[str, float] = {}
-        for name, (overall, general) in (own | fallback).items():
-            count, rules = own.get(name, (overall / (total + 1), []))
-            forms = filter(None, (transfer(as_rule(rule), lemma) for rule in [*rules, *general]))
-            if form := next((own for own in forms if scheme.classify([unpack(lemma)], [unpack(own)]) == [name]), None):
+        for name, (overall, general_rules) in (with_key | fallback).items():
+            count, rules = with_key.get(name, (overall / (total + 1), []))
+            if form := self._form_in_class(lemma, [*rules, *general_rules], name):
                 weights[form] = count
         return weights
+
+    def _form_in_class(self, lemma: str, rules: list[Any], name: str) -> str | None:
+        """By the first rule that gives one."""
+        assert self.description.scheme
+        unpack = self.description.packing.unpack
+        for rule in rules:
+            form = transfer(as_rule(rule), lemma)
+            if form and self.description.scheme.classify([unpack(lemma)], [unpack(form)]) == [name]:
+                return form
+        return None
+
+
+def _summary(by_class: dict[str, Counter[AnchoredRule]]) -> dict[str, tuple[int, list[AnchoredRule]]]:
+    """Each class's count, and its commonest rules."""
+    return {
+        name: (rules.total(), [rule for rule, _ in rules.most_common(RULES_PER_CLASS)])
+        for name, rules in by_class.items()
+    }

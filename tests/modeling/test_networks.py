@@ -77,7 +77,7 @@ def test_outputs_and_gradients_equal_torch_nn(architecture, config, kernels, see
     network = models[0].network_class(models[0].config, stacked(models), Dropout(), kernels)
     ours, _ = network.decode(tokens, network.encode(source, vectors))
     reference = reference_med if architecture == "med" else reference_lstm
-    theirs = torch.stack([reference(*own) for own in zip(models, source, tokens, vectors, strict=True)])
+    theirs = torch.stack([reference(*of_seed) for of_seed in zip(models, source, tokens, vectors, strict=True)])
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
     parameters, upstream = [p for model in models for p in model.parameters()], torch.randn_like(ours)
     gradients = (torch.autograd.grad(logits, parameters, upstream) for logits in (ours, theirs))

@@ -1,3 +1,7 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,3 +92,25 @@ def test_atp_matches_the_authors_trees(published, tmp_path):
     assert 100 * folded == pytest.approx(theirs["test"]["exact_umlauts_ignored"], abs=0.5)
     leaves = model.tree().query("is_leaf")["text"].str.split().str[1].tolist()
     assert leaves[:7] == [rule.replace("-∅", "zero") for rule in theirs["first_rules"]]
+
+
+def test_training_and_loading_rules_imports_no_torch(toy_file, tmp_path):
+    program = f"""
+import sys, morpholens
+morpholens.train({str(toy_file)!r}, {str(tmp_path)!r}, architecture="analogy")
+print(*morpholens.load({str(tmp_path)!r}).inflect(["bad"], "FEM"), *{{"torch", "transformers"}} & set(sys.modules))
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "baden\n"
+
+
+@pytest.mark.parametrize("architecture", RULE_LEARNERS)
+def test_a_rule_learner_is_pickled_whole_and_a_finished_run_is_not_fitted_again(architecture, tmp_path, monkeypatch):
+    rows = toy_rows(100)
+    morpholens.train(rows, tmp_path, architecture=architecture)
+    model = morpholens.load(tmp_path).raw().with_beam(2)
+    ranked = model.n_best(rows["lemma"], rows["features"])
+    copied = pickle.loads(pickle.dumps(model))
+    assert copied.n_best(rows["lemma"], rows["features"]) == ranked
+    assert (copied.beam, copied.repairs, copied.name) == (2, False, tmp_path.name)
+    monkeypatch.setattr(RULE_LEARNERS[architecture], "learn", lambda *_, **__: pytest.fail("fitted again"))
+    morpholens.train(rows, tmp_path, architecture=architecture, resume=True)

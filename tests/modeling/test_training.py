@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,24 +17,24 @@ from safetensors.torch import load_file
 from toy import tiny_model, toy_rows
 
 import morpholens
-from morpholens.modeling.architectures import MODELS
+from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.reading import ReadOptions
+from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.training.adadelta import Adadelta
-from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.graphs import GraphedBackward
 from morpholens.modeling.training.learner import Learner
-from morpholens.modeling.training.recipes import choose_recipe
+from morpholens.modeling.training.recipes import TrainingSet
 
 ROWS = toy_rows(200)
 
 
 def learner(architecture="lstm", recipe="paper", seeds=(1, 2), **config):
-    recipe = replace(choose_recipe(architecture, recipe, len(ROWS)), clip=0.01)
+    recipe = replace(ARCHITECTURES[architecture].recipe(recipe, TrainingSet(len(ROWS))), clip=0.01)
     config = tiny_model(architecture, **recipe.config | config).config
-    result = Learner(MODELS[architecture], config, recipe, seeds, torch.device("cpu"))
+    result = Learner(ARCHITECTURES[architecture].model_class, config, recipe, seeds, torch.device("cpu"))
     result.start_epoch(0)
-    examples = Examples(ROWS, config.description, None)
-    if architecture == "transducer":
-        examples.recall_from({0: examples.words()})
+    examples = ARCHITECTURES[architecture].examples_class(ROWS, config.description, None)
+    examples.consult({0: examples.to_store().buffers})
     return result, examples
 
 
@@ -42,20 +43,20 @@ def weights_of(run):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "recipe"), [(a, r) for a in MODELS for r in ("paper", "fast") if (a, r) != ("transducer", "paper")]
+    ("architecture", "recipe"), [(name, recipe) for name in ARCHITECTURES for recipe in ARCHITECTURES[name].recipes]
 )
 def test_one_seeds_data_and_loss_cannot_affect_another(architecture, recipe):
     results = []
     for poisoned in (False, True):
-        own, examples = learner(architecture, recipe)
-        own.weights[1] *= torch.nan if poisoned else 1
-        for rows in list(examples.epoch(0, own.seeds, 1, 16, False))[:4]:
+        stack, examples = learner(architecture, recipe)
+        stack.weights[1] *= torch.nan if poisoned else 1
+        for rows in list(examples.epoch(0, stack.seeds, 1, 16, False))[:4]:
             batch = examples.batch(rows)
             if poisoned:
                 batch.source[1], batch.target[1] = 5, 6
-            own.backward(batch)
-            own.update(0.1)
-        results.append(own.weights)
+            stack.backward(batch)
+            stack.update(0.1)
+        results.append(stack.weights)
     assert torch.equal(results[0][0], results[1][0])
     assert results[1][1].isnan().all()
     assert not torch.equal(results[0][0], results[0][1])
@@ -72,20 +73,20 @@ def test_each_seed_sees_each_row_once_in_unpadded_sources(sort_targets):
 
 
 def test_a_step_equals_torchs_clipping_and_adadelta():
-    own, examples = learner(seeds=[1], dropout=0.0)
-    own.dtype, model = torch.float32, MODELS["lstm"](own.config)
-    model.load_state_dict({name: weight[0] for name, weight in own.named(own.weights).items()})
+    stack, examples = learner(seeds=[1], dropout=0.0)
+    stack.dtype, model = torch.float32, stack.model_class(stack.config)
+    model.load_state_dict({name: weight[0] for name, weight in stack.named(stack.weights).items()})
     optimiser = torch.optim.Adadelta(model.parameters())
     for rows in examples.epoch(0, [1], 1, 64, True):
         source, target, *_ = batch = examples.batch(rows)
-        own.backward(batch)
-        own.update(1.0)
+        stack.backward(batch)
+        stack.update(1.0)
         optimiser.zero_grad()
         (model(source[0].T, labels=target[0].T).loss * target.count_nonzero() / 64).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 0.01)
         optimiser.step()
     torch.testing.assert_close(
-        own.weights[0], torch.nn.utils.parameters_to_vector(model.parameters()), atol=1e-6, rtol=0
+        stack.weights[0], torch.nn.utils.parameters_to_vector(model.parameters()), atol=1e-6, rtol=0
     )
 
 
@@ -111,7 +112,7 @@ def test_the_gpu_path_trains_as_the_plain_one_and_catches_a_wrong_capture(archit
         result = function()
         return (lambda: result) if broken else function  # A broken graph leaves the gradient unwritten.
 
-    backward = GraphedBackward(graphed, capture)
+    backward = GraphedBackward(graphed, examples, capture)
     for rows in examples.epoch(0, [1, 2], 1, 16, False):
         torch.testing.assert_close(backward(examples.batch(rows)), plain.backward(examples.batch(rows)))
         torch.testing.assert_close(graphed.gradient, plain.gradient)
@@ -126,9 +127,9 @@ def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy
     assert list(ensemble.inflect_by_seed(lemmas, cells).values()) == [m.inflect(lemmas, cells) for m in members]
     ranked = ensemble.n_best(lemmas, cells)
     forms = ensemble.inflect(lemmas, cells)
-    assert forms == [own[0].form for own in ranked]
+    assert forms == [beam[0].form for beam in ranked]
     mean = np.log(np.mean([np.exp(m.score(lemmas, cells, forms)) for m in members], 0))
-    assert [own[0].log_probability for own in ranked] == pytest.approx(mean, abs=1e-3)
+    assert [beam[0].log_probability for beam in ranked] == pytest.approx(mean, abs=1e-3)
     assert ensemble.score(lemmas, cells, forms) == pytest.approx(mean, abs=1e-3)
     result = cli("evaluate", run, toy_file, "--json").json
     alone = [cli("evaluate", run / f"seed-{k}", toy_file, "--json").json["accuracy"] for k in (1, 2, 3)]
@@ -137,6 +138,7 @@ def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy
         (np.mean(alone), np.std(alone, ddof=1))
     )
     assert ensemble.source.kept_epochs() == [1, 2, 3, 4, 5]
+    assert ensemble.member(1).at_epoch(3).seeds == ensemble.member(1).history()["seed"].unique().tolist() == [2]
     assert (
         morpholens.load(run, epoch=5).inflect(lemmas, cells)
         == forms
@@ -170,6 +172,13 @@ def test_nothing_is_replaced_unasked_and_overwrite_spares_the_users_files(toy_fi
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def launcher(ranks):
     if ranks == 1:
         return [sys.executable, "-m", "morpholens"]
@@ -191,41 +200,67 @@ def launcher(ranks):
 )
 def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, ranks, seeds, recipe, architecture, epochs):
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    if ranks == 1:
+        environment["OMP_NUM_THREADS"] = str(torch.get_num_threads())
+    options = f"--architecture {architecture} --epochs {epochs} --seeds {seeds} --recipe {recipe} --json".split()
 
-    def command(out, *more):
-        options = [
-            "--architecture",
-            architecture,
-            "--epochs",
-            str(epochs),
-            "--seeds",
-            str(seeds),
-            "--recipe",
-            recipe,
-            "--json",
-            *more,
-        ]
-        return [*launcher(ranks), "train", toy_file, "--out", tmp_path / out, *options]
+    def arguments(out, *more):
+        return ["train", toy_file, "--out", tmp_path / out, *options, *more]
 
-    whole = subprocess.run(command("whole"), capture_output=True, text=True, check=True, env=environment)
-    assert json.loads(whole.stdout)["test"]["total"] == 100  # One object, so one process printed.
+    def finish(out, *more):
+        """In this process where that will do, since each new one imports for seconds."""
+        if ranks == 1:
+            return cli(*arguments(out, *more))
+        command = [*launcher(ranks), *arguments(out, *more)]
+        ended = subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
+        return SimpleNamespace(out=ended.stdout, err=ended.stderr)
+
+    whole = finish("whole")
+    assert json.loads(whole.out)["test"]["total"] == 100  # One object, so one process printed.
     history = morpholens.load(tmp_path / "whole").source.history()
     assert (len(history), set(history["total"])) == (epochs * seeds, {100})
     if recipe == "fast":
         assert history["accuracy"].iloc[-1] > 0.7
 
-    process = subprocess.Popen(command("killed"), env=environment)
+    process = subprocess.Popen([*launcher(ranks), *arguments("killed")], env=environment)
     while not list(tmp_path.glob("killed/.resume/*.safetensors")):
         assert process.poll() is None
         time.sleep(0.01)
     children = psutil.Process(process.pid).children(recursive=True)
-    for victim in [process, *(children if ranks > 1 else [])]:  # Forked workers must follow on their own.
+    for victim in [process, *(children if ranks > 1 else [])]:  # Workers must follow on their stack.
         victim.send_signal(signal.SIGKILL)
     process.wait()
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, children)):
+        assert time.monotonic() < deadline, "a worker outlived its parent"
+        time.sleep(0.01)
     assert "--resume" in cli("inflect", tmp_path / "killed", "bad", "MASC", status=2).err
-    resumed = subprocess.run(command("killed", "--resume"), capture_output=True, text=True, check=True, env=environment)
-    assert resumed.stderr.count(", epoch ") < whole.stderr.count(", epoch ")
+    resumed = finish("killed", "--resume")
+    assert resumed.err.count(", epoch ") < whole.err.count(", epoch ")
     assert weights_of(tmp_path / "killed") == weights_of(tmp_path / "whole")
     assert not (tmp_path / "killed/.resume").exists()
     heads = {load_file(file)["output.bias"][5].item() for file in tmp_path.glob("whole/**/model.safetensors")}
     assert len(heads) == seeds
+
+
+@pytest.mark.parametrize("architecture", ["transducer", "analogy"])
+def test_stored_rows_are_the_training_rows_with_their_standard_cells(tmp_path, architecture):
+    rows = pd.DataFrame(
+        [
+            ("tS a t", "PL;N", "tS a t s"),
+            ("tS a t", "PL;N", "tS a t e n"),
+            ("g o", "V;NOM(SG,3);PST", "w e n t"),
+            ("g o", "V;ARG(1,SG);ARG(3,PL)", "g e g o"),
+            ("i k", "N;NOM(PSS(1,SG),PL)", "i"),
+            ("a x", "", "a x"),
+        ],
+        columns=["lemma", "features", "form"],
+    )
+    data = {"train": rows, "validation": rows, "test": rows}
+    epochs = 1 if architecture == "transducer" else None
+    morpholens.train(data, tmp_path, architecture=architecture, epochs=epochs, segments="spaces")
+    model = morpholens.load(tmp_path)
+    expected = load_corpus(data, ReadOptions(segments="spaces")).examples
+    assert sorted(model.stored_rows().to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
+    if architecture == "transducer":
+        assert model.stored_lemmas() == set(rows["lemma"])

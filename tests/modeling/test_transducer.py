@@ -7,14 +7,19 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from toy import toy_rows
+from safetensors.torch import load_file
+from toy import tiny_model, toy_rows
+from transformers import AutoModelForSeq2SeqLM
 
 import morpholens
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
+from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.error_analysis.calibration import calibration_error, reliability
-from morpholens.modeling.networks.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
-from morpholens.modeling.word_memory import WordMemory
+from morpholens.modeling.training.calibration import LOG_INVERSE_TEMPERATURES
+from morpholens.modeling.transducer.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
+from morpholens.modeling.transducer.word_memory import WordMemory
 from morpholens.systems.checkpoints import SHIPPED
+from morpholens.systems.cross_validation import recalling, train_folds
 
 A, B = 4, 5
 
@@ -25,11 +30,11 @@ def by_enumeration(logits, lemma, form):
     def rest(written, at):
         if written == len(form):
             return 1.0
-        own = logits[written, at].clone()
-        own[COPY] += COPY_BIAS
+        scores = logits[written, at].clone()
+        scores[COPY] += COPY_BIAS
         if lemma[at] == EOS:
-            own[[DOUBLE, DELETE]] = -math.inf
-        chance, symbol = own.softmax(0).tolist(), form[written]
+            scores[[DOUBLE, DELETE]] = -math.inf
+        chance, symbol = scores.softmax(0).tolist(), form[written]
         total = chance[DELETE] * rest(written, at + 1) if lemma[at] != EOS else 0
         if symbol == lemma[at]:
             total += chance[COPY] * rest(written + 1, at + 1) + chance[DOUBLE] * rest(written + 1, at)
@@ -87,14 +92,51 @@ def test_analyses_and_push_say_that_it_holds_words(trained, toy_file, cli, hub):
     assert "intervene on an lstm" in cli("intervene", run, toy_file, status=2).err
 
 
-def test_its_probabilities_are_those_of_a_language_that_tosses_a_coin(tmp_path):
-    rows = toy_rows(2000).assign(features="PL")
-    rows["form"] = rows["lemma"] + np.random.default_rng(0).choice(["s", "en"], len(rows), p=[0.7, 0.3])
-    result = morpholens.train(rows, tmp_path, epochs=2)
-    new = sorted(set(toy_rows(300, 5)["lemma"]) - set(rows["lemma"]))
-    scores = morpholens.score(tmp_path, new, "PL", [lemma + "s" for lemma in new])
-    assert np.exp(scores).mean() == pytest.approx(0.7, abs=0.07)
-    assert result["test"]["calibration_error"] < 0.12
+def coin_tosses(count, share_of_s, seed=0):
+    rows = toy_rows(count, seed).assign(features="PL")
+    suffixes = np.random.default_rng(seed).choice(["s", "en"], count, p=[share_of_s, 1 - share_of_s])
+    return rows.assign(form=rows["lemma"] + suffixes)
+
+
+def test_the_temperature_makes_it_as_sure_as_it_is_right_on_validation_rows(tmp_path):
+    """Training suggests that nearly all words take -s, and only the validation rows show that far fewer do."""
+    train = coin_tosses(2500, 0.9)
+    new = coin_tosses(900, 0.65, seed=1)
+    new = new[~new["lemma"].isin(train["lemma"])]
+    sizes = {"hidden_size": 32, "joint_size": 32, "embedding_size": 16, "relative_size": 8}
+    morpholens.train({"train": train, "validation": new[50:], "test": new[:50]}, tmp_path, epochs=2, config=sizes)
+    model = morpholens.load(tmp_path)
+    unfitted = model.with_weights({"log_inverse_temperature": torch.zeros(1)})
+    lemmas = new["lemma"][:50]
+    assert np.exp(unfitted.score(lemmas, "PL", lemmas + "s")).mean() > 0.8
+    assert np.exp(model.score(lemmas, "PL", lemmas + "s")).mean() == pytest.approx(0.65, abs=0.07)
+
+
+def test_folds_share_a_temperature_that_fits_their_held_out_rows():
+    corpus = load_corpus(coin_tosses(200, 0.6))
+    models = train_folds(corpus, 2, epochs=1)
+    gaps = []
+    for model, fold in zip(models, corpus.folds(2), strict=True):
+        rows = fold.split("test")
+        forms = model.inflect(rows["lemma"], "PL", beam=1)
+        versions = (model.with_weights({"log_inverse_temperature": x[None]}) for x in LOG_INVERSE_TEMPERATURES[::4])
+        scores = [version.score(rows["lemma"], "PL", forms) for version in (model, *versions)]
+        gaps.append(np.exp(scores) - (rows["form"] == forms).to_numpy())
+    fitted, *others = np.square(np.concatenate(gaps, 1)).mean(1)
+    assert fitted <= min(others) + 1e-6
+    assert models[0].network.weights["log_inverse_temperature"] != 0
+
+    lemma, form = corpus.split("train")[["lemma", "form"]].iloc[0]
+    assert recalling(models, corpus).score([lemma], "PL", [form]) == pytest.approx([0], abs=0.02)
+
+
+def test_renamed_weights_keep_their_keys_in_checkpoints(tmp_path):
+    stored = load_file(SHIPPED / "russian/model.safetensors")
+    model = AutoModelForSeq2SeqLM.from_pretrained(SHIPPED / "russian")
+    assert model.log_inverse_temperature == stored["sharpness"] != 0
+    assert torch.equal(model.position_offset.weight, stored["gist.weight"])
+    tiny_model("transducer").save_pretrained(tmp_path)
+    assert set(load_file(tmp_path / "model.safetensors")) == set(stored)
 
 
 def test_the_calibration_error_is_the_mean_gap():

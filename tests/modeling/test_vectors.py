@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 import string
 
@@ -39,7 +40,14 @@ def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_p
         with pytest.raises(InputError, match=r"words\.vec.*--vectors"):
             load(run)
     lemmas = list(animate)[:40]
-    forms = morpholens.load(run, vectors=str(file)).inflect(lemmas, "ACC")
+
+    class Run:
+        vectors = file
+
+        def __fspath__(self):
+            return str(run)
+
+    forms = morpholens.load(Run()).inflect(lemmas, "ACC")
     model, tokenizer = (
         AutoModelForSeq2SeqLM.from_pretrained(run, vector_file=str(file)),
         AutoTokenizer.from_pretrained(run),
@@ -68,6 +76,26 @@ def test_word2vec_files(tmp_path, name, options):
     table_of({"ёж_NOUN": [3.0, 4.0], "дом": [0.0, -2.0]}).save_word2vec_format(str(tmp_path / name), **options)
     found = open_vectors(str(tmp_path / name))(["еж", "Дом", "нет"]) / 2**0.5
     np.testing.assert_allclose(found, [[0.6, 0.8], [0, -1], [0, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_word_cut_inside_a_character_is_passed_over_and_another_encoding_refused(tmp_path, binary):
+    def file_of(*words):
+        lines = [b"%d 2\n" % len(words)]
+        for sign, word in zip((-1, 1), words, strict=True):
+            vector = np.float32([sign, sign]).tobytes() if binary else b"%d %d" % (sign, sign)
+            lines.append(word + b" " + vector + b"\n")
+        (tmp_path / "words").write_bytes(b"".join(lines))
+        return str(tmp_path / "words")
+
+    assert open_vectors(file_of("дома".encode()[:-1], "дом".encode()))(["дом"]).tolist() == [[1, 1]]
+    with pytest.raises(InputError, match="not in UTF-8"):
+        open_vectors(file_of("Bäume".encode("latin-1"), b"Baum"))
+
+
+def test_pickled_vectors_find_further_lemmas():
+    vectors = open_vectors("stemmed:navec")
+    assert np.array_equal(pickle.loads(pickle.dumps(vectors))(["собаками"]), vectors(["собаками"]))
 
 
 def test_a_fasttext_model_covers_new_words_and_a_wrong_file_is_refused(tmp_path, inputs):

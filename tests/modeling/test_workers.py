@@ -11,36 +11,14 @@ from pathlib import Path
 import psutil
 import pytest
 import torch
+from toy import in_worker
 
 from morpholens.core import worker_pool
 from morpholens.core.errors import InputError
 from morpholens.modeling.training.groups import SharedMemory
 from morpholens.modeling.workers import available_cores, run_tasks, start_workers
 
-pytestmark = [
-    pytest.mark.skipif(worker_pool.allowed_cores() < 2, reason="needs Linux and two cores"),
-    pytest.mark.usefixtures("two_threads"),
-]
-
-
-@pytest.fixture
-def two_threads():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(threads)
-
-
-def in_worker(task):
-    """The caller's share lasts until the other has begun, so that one must be a worker's."""
-
-    def meet_and_run(memory, rank):
-        with memory.join(rank) as group:
-            group.add_up(torch.zeros(1))
-        return task() if rank else None
-
-    with SharedMemory.create(2, 1) as memory:
-        return run_tasks([partial(meet_and_run, memory, rank) for rank in range(2)])[1]
+pytestmark = pytest.mark.usefixtures("two_cores")
 
 
 def test_results_come_in_order_from_one_thread_each():

@@ -1,21 +1,23 @@
-"""An edit transducer with a memory of its training words."""
+"""The transducer's equations."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import PAD, UNK, Sequences
-from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.edit_lattice import FIRST_INSERTION, Lattice, follow_edits
-from morpholens.modeling.networks.matching import LEVELS, PLACE_FEATURES, ages, graded, matches, place_features
-from morpholens.modeling.networks.network import Encoding, State
+from morpholens.modeling.networks.network import Encoding, Extras, State
 from morpholens.modeling.networks.operators import linear, lookup
-from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
-from morpholens.modeling.word_memory import FACT_RANGE, FACTS, ITSELF, KINDS, OWN, Recall, Recollections, memory_of
+from morpholens.modeling.transducer.configuration import TransducerConfig
+from morpholens.modeling.transducer.edit_lattice import Lattice, follow_edits
+from morpholens.modeling.transducer.matching import LEVELS, ages, graded, matches, place_features
+from morpholens.modeling.transducer.neighbours import FACT_RANGE, KINDS, Kind, NeighbourBatch, NeighbourTensors
+from morpholens.modeling.transducer.word_memory import memory_of, unpack_lemmas, unpack_words
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.
 TAG_SCALE, PLACE_SCALE = 0.4, 0.3  # These tables start from N(0, 1), and several rows are added.
@@ -23,90 +25,91 @@ DOUBT = 0.001  # What is left, at each symbol, for other forms than a recorded o
 MAX_CELLS = 30_000  # With more pairs of a step and a position, inference goes step by step, to stay in the cache.
 
 
-class TransducerConfig(InflectionConfig):
-    """`memory_size` counts the ids of the training rows; with none, the model recalls nothing.
+class DecoderState(NamedTuple):
+    """Before the first token, there are only the LSTM's h and c."""
 
-    In training, `symbol_hiding` of symbols are read as unknown, which teaches it to copy whatever stands there. A word
-    goes without any relatives at the rate `memory_hiding`, without its lemma's other forms at `paradigm_hiding`, and
-    without its own row at `answer_hiding`.
-    """
-
-    model_type = "morpholens-transducer"
-    holds_training_words: bool = True
-    memory_size: int = 0
-    embedding_size: int = 64
-    hidden_size: int = 192
-    joint_size: int = 128
-    relative_size: int = 48
-    symbol_hiding: float = 0.05
-    memory_hiding: float = 0.15
-    paradigm_hiding: float = 0.15
-    answer_hiding: float = 0.97
+    h: Tensor
+    c: Tensor
+    lemma_matches: Tensor | None = None
+    match_ages: Tensor | None = None
+    form_matches: Tensor | None = None  # In the relatives' forms.
+    reach: Tensor | None = None
+    edits: Tensor | None = None
 
     @property
-    def never_generated(self) -> list[int]:
-        """It can copy an unknown symbol."""
-        return [token for token in self.vocabulary.never_generated if token != UNK]
-
-    @property
-    def word_dtype(self) -> torch.dtype:
-        return torch.uint8 if self.vocab_size <= 256 else torch.int32
+    def lattice(self) -> Lattice | None:
+        if self.reach is None or self.edits is None:
+            return None
+        return Lattice(self.reach, self.edits)
 
 
 class TransducerNetwork(RecurrentNetwork):
     """At each position of the lemma it copies, doubles, deletes or inserts, given what it has written so far.
 
     The edits are never chosen: a symbol's probability sums over all that lead to it. Each recalled relative then
-    votes for or against the symbol with which it would go on. The state is h and c, the matches in the lemma with
-    their ages, those in the relatives' forms, and a `Lattice`.
+    votes for or against the symbol with which it would go on.
     """
 
     config: TransducerConfig
-    copies, directions = True, 2
+    copies = True
+    reads_tags = False
+    directions = 2
+    stored = ("words",)
+    temperature = "log_inverse_temperature"
 
-    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
-        """Here `source` holds lemmas alone, padded on the right. `recall` has their tags."""
-        assert recall is not None
-        cell = self.cell_vector(recall.tags[:, :, 0])
+    def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
+        """Here `source` holds lemmas alone, padded on the right. `extras` are their neighbours, with their tags."""
+        neighbours = NeighbourTensors(*extras)
+        cell = self.cell_vector(neighbours.tags[:, :, 0])
         annotations = self.annotate(source, cell)
-        relatives, present = self.summarise(recall, cell)
+        relatives, present = self.summarise(neighbours, cell)
         weights = self.apply("relevance", relatives).masked_fill(~present[..., None], -1e4).softmax(2)
-        context = [cell, (relatives * weights).sum(2) * present.any(2, keepdim=True)]
+        evidence = [cell, (relatives * weights).sum(2) * present.any(2, keepdim=True)]
         if self.config.vectors:
-            context.append(self.lemma_vector(vectors))
-        gist = self.drop(self.apply("context", torch.cat(context, -1)).relu())
+            evidence.append(self.lemma_vector(vectors))
+        context = self.drop(self.apply("context", torch.cat(evidence, -1)).relu())
         within = (source != PAD)[..., None]
         whole = self.drop(annotations.masked_fill(~within, -1).amax(1))
-        h, c = self.apply("bridge", torch.cat([whole, gist], -1)).chunk(2, -1)
-        keys = self.apply("position", self.drop(annotations)) + self.apply("gist", gist)[:, None]
+        h, c = self.apply("bridge", torch.cat([whole, context], -1)).chunk(2, -1)
+        keys = self.apply("position", self.drop(annotations)) + self.apply("position_offset", context)[:, None]
         memory = {
             "position_keys": keys.transpose(1, 2).contiguous(),
             "symbols": source.mT.contiguous(),
-            "context": torch.cat([cell, gist], -1),
+            "context": torch.cat([cell, context], -1),
             "relatives": self.apply("voter", relatives),
-            "forms": recall.forms * present[..., None],
-            "is_recorded": present[..., 0] & (recall.facts[:, :, 0, -1] == 0),
+            "forms": neighbours.forms * present[..., None],
+            "is_recorded": present[..., 0] & (neighbours.facts[:, :, 0, -1] == 0),
         }
         return Encoding((h.tanh(), c.contiguous()), memory)
 
     def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
-        seeds, vocabulary = len(self.weights["words"]), self.config.vocabulary
-        memory = memory_of(self.weights["words"][0].cpu().numpy(), vocabulary)
-        recall = Recollections(memory.recollect(source.tolist()), len(vocabulary.tags)).take(np.arange(len(source)))
-        recall = Recall(*(part.to(source.device).expand(seeds, -1, -1, -1) for part in recall))
+        seeds = self.seed_count
+        vocabulary = self.config.vocabulary
+        relatives = memory_of(self.words, vocabulary).relatives_of_each(source.tolist())
+        neighbours = NeighbourBatch(relatives, len(vocabulary.tags)).take(np.arange(len(source)))
+        extras = tuple(part.to(source.device).expand(seeds, -1, -1, -1) for part in neighbours)
         vectors = None if vectors is None else vectors.expand(seeds, -1, -1)
-        return self.encode(self.without_tags(source).T.expand(seeds, -1, -1), vectors, recall)
+        return self.encode(self.without_tags(source).T.expand(seeds, -1, -1), vectors, extras)
+
+    @property
+    def words(self) -> np.ndarray:
+        return self.weights["words"][0].cpu().numpy()
+
+    def stored_rows(self) -> list[PackedRow] | None:
+        return unpack_words(self.words, self.config.vocabulary) or None
+
+    def stored_lemmas(self) -> set[str] | None:
+        return unpack_lemmas(self.words, self.config.vocabulary) or None
 
     def without_tags(self, source: Tensor) -> Tensor:
         first_tag = self.config.vocabulary.first_tag
         lemmas = Sequences([[i for i in ids if PAD < i < first_tag] for ids in source.tolist()])
         return torch.from_numpy(lemmas.padded(np.arange(len(source)))).to(source.device)
 
-    def steps_read(self, source: Tensor) -> int:
-        return self.without_tags(source[0].T).shape[1]
-
     def run_encoder(self, source: Tensor) -> None:
-        seeds, words, vocabulary = len(source), source[0].T, self.config.vocabulary
+        seeds = len(source)
+        words = source[0].T
+        vocabulary = self.config.vocabulary
         tags = F.one_hot(words, len(vocabulary.tokens) + 1).amax(1)[:, vocabulary.first_tag :]
         cell = self.cell_vector(tags[:, : max(1, len(vocabulary.tags))].expand(seeds, -1, -1))
         self.annotate(self.without_tags(words).T.expand(seeds, -1, -1), cell)
@@ -114,7 +117,8 @@ class TransducerNetwork(RecurrentNetwork):
     def annotate(self, source: Tensor, cell: Tensor) -> Tensor:
         """Each position's view of the lemma. The backward direction reads each word from its own end."""
         x = self.drop(self.embed("embedding", source) + cell[:, None])
-        steps, lengths = torch.arange(source.shape[1], device=x.device)[:, None], (source != PAD).sum(1, keepdim=True)
+        steps = torch.arange(source.shape[1], device=x.device)[:, None]
+        lengths = (source != PAD).sum(1, keepdim=True)
         mirror = torch.where(steps < lengths, lengths - 1 - steps, steps)
         forwards, _, _ = self.run_layer("encoder", "l0", x)
         backwards, _, _ = self.run_layer("encoder", "l0_reverse", _reorder(x, mirror))
@@ -130,13 +134,14 @@ class TransducerNetwork(RecurrentNetwork):
     def kept(self, shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
         return self.drop(torch.ones(shape, device=like.device), rate) > 0
 
-    def summarise(self, recall: Recall, cell: Tensor) -> tuple[Tensor, Tensor]:
+    def summarise(self, neighbours: NeighbourTensors, cell: Tensor) -> tuple[Tensor, Tensor]:
         """A vector for each slot, and whether the slot is filled and not hidden."""
-        tags, facts, forms = recall
-        config, words = self.config, (*forms.shape[:2], 1)
+        tags, facts, forms = neighbours
+        config = self.config
+        words = (*forms.shape[:2], 1)
         shown = {
-            ITSELF: self.kept(words, config.answer_hiding, forms),
-            OWN: self.kept(words, config.paradigm_hiding, forms),
+            Kind.ITSELF: self.kept(words, config.answer_hiding, forms),
+            Kind.SAME_LEMMA: self.kept(words, config.paradigm_hiding, forms),
         }
         any_shown = self.kept(words, config.memory_hiding, forms)
         present = (forms[..., 0] != PAD) & any_shown & torch.cat([shown.get(kind, any_shown) for kind in KINDS], -1)
@@ -161,31 +166,40 @@ class TransducerNetwork(RecurrentNetwork):
         return torch.cat(steps, 1), state
 
     def decode_at_once(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
-        (h, c, *earlier), memory = encoding
-        (in_lemma, age, in_forms), lattice = earlier[:3] or (None, None, None), earlier[3:]
+        before = DecoderState(*encoding.state)
+        memory = encoding.memory
         words = memory["symbols"].shape[1]
+        hypotheses = before.h.shape[1] // words
         context, symbols, forms, is_recorded = (
-            memory[name].repeat_interleave(h.shape[1] // words, 1)  # For each of a word's hypotheses.
-            for name in ("context", "symbols", "forms", "is_recorded")
+            memory[name].repeat_interleave(hypotheses, 1) for name in ("context", "symbols", "forms", "is_recorded")
         )
         x = self.drop(self.embed("target_embedding", tokens))
-        written, h, c = self.run_layer(
-            "decoder", "l0", torch.cat([x, context[:, None].expand(*tokens.shape, -1)], -1), (h, c)
-        )
+        x = torch.cat([x, context[:, None].expand(*tokens.shape, -1)], -1)
+        written, h, c = self.run_layer("decoder", "l0", x, (before.h, before.c))
         queries = self.apply("query", self.drop(written)).unflatten(2, (words, -1))
         to_edits, to_votes = queries.split([self.config.joint_size, self.config.relative_size], -1)
-        in_lemma, in_forms = matches(symbols, tokens, in_lemma), matches(forms, tokens, in_forms)
-        age = ages(in_lemma, age)
+
+        in_lemma = matches(symbols, tokens, before.lemma_matches)
+        in_forms = matches(forms, tokens, before.form_matches)
+        age = ages(in_lemma, before.match_ages)
         edits = self.edit_logits(place_features(in_lemma, age, self.dtype), to_edits, memory["position_keys"])
-        scores, last = follow_edits(
-            edits, symbols, tokens, Lattice(*lattice) if lattice else None, self.config.vocab_size
-        )
+        scores, lattice = follow_edits(edits, symbols, tokens, before.lattice, self.config.vocab_size)
         symbol, votes = self.vote(forms, in_forms, to_votes, memory["relatives"])
         logits = scores.scatter_add(-1, symbol, votes.to(scores.dtype))
         if not self.dropout:
+            logits = logits * self.weights["log_inverse_temperature"].exp()[:, None, None]
             on_track = is_recorded[:, None] & (in_forms[..., 0, :].amax(-1) > LEVELS[-1])
-            logits = _as_recorded(logits * self.weights["sharpness"].exp()[:, None, None], symbol[..., :1], on_track)
-        return logits, (h, c, in_lemma[:, -1], age[:, -1], in_forms[:, -1], *last)
+            logits = _as_recorded(logits, symbol[..., :1], on_track)
+        after = DecoderState(
+            h,
+            c,
+            lemma_matches=in_lemma[:, -1],
+            match_ages=age[:, -1],
+            form_matches=in_forms[:, -1],
+            reach=lattice.reach,
+            edits=lattice.edits,
+        )
+        return logits, cast(State, after)
 
     def edit_logits(self, places: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
         """For each pair of a step and a position in the lemma, as [seed, step, word, position, edit]."""
@@ -213,41 +227,3 @@ def _as_recorded(logits: Tensor, symbol: Tensor, on_track: Tensor) -> Tensor:
 def _reorder(x: Tensor, steps: Tensor) -> Tensor:
     """Each word's steps of x [seed, step, word, size], in the order that `steps` [seed, step, word] gives."""
     return lookup(x.flatten(1, 2), steps * x.shape[2] + torch.arange(x.shape[2], device=x.device))
-
-
-class TransducerForInflection(InflectionModel):
-    """`words` is its memory. `sharpness` is the logarithm of an inverse temperature, set on validation data."""
-
-    config_class = TransducerConfig
-    network_class = TransducerNetwork
-
-    def __init__(self, config: TransducerConfig) -> None:
-        super().__init__(config)
-        size, embedding, relative = config.hidden_size, config.embedding_size, config.relative_size
-        tags, vector = max(1, len(config.tags or [])), config.vectors["size"] if config.vectors else 0
-        self.embedding = nn.Embedding(config.vocab_size, embedding)
-        self.target_embedding = nn.Embedding(config.vocab_size, embedding)
-        self.tags = nn.Embedding(tags, embedding)
-        self.encoder = nn.LSTM(embedding, size // 2, bidirectional=True)
-        self.ending = nn.Embedding(config.vocab_size, 16)
-        facts = len(KINDS) + 1 + (FACTS - 1) * (FACT_RANGE - 1)
-        self.relative = nn.Linear(2 * tags + facts + 16 * ENDING, 2 * relative)
-        self.asked = nn.Linear(embedding, 2 * relative, bias=False)
-        self.relevance = nn.Linear(2 * relative, 1, bias=False)
-        self.context = nn.Linear(embedding + 2 * relative + vector, embedding)
-        self.bridge = nn.Linear(size + embedding, 2 * size)
-        self.decoder = nn.LSTM(3 * embedding, size)
-        self.position = nn.Linear(size, config.joint_size)
-        self.place = nn.Embedding(PLACE_FEATURES, config.joint_size)
-        self.gist = nn.Linear(embedding, config.joint_size, bias=False)
-        self.query = nn.Linear(size, config.joint_size + relative, bias=False)
-        self.output = nn.Linear(config.joint_size, FIRST_INSERTION + len(config.symbols or []))
-        self.voter = nn.Linear(2 * relative, relative)
-        self.match = nn.Linear(len(LEVELS) + 2, relative, bias=False)
-        self.next_symbol = nn.Embedding(config.vocab_size, relative)
-        self.vote = nn.Linear(relative, 1)
-        if config.vectors:
-            self.stand_in = nn.Embedding(1, vector)
-        self.sharpness = nn.Parameter(torch.zeros(1))
-        self.register_buffer("words", torch.zeros(config.memory_size, dtype=config.word_dtype))
-        self.post_init()

@@ -19,12 +19,17 @@ class FusedDecoder(Function):
     @staticmethod
     def forward(ctx: Any, token_scores: Tensor, masks: Tensor, *tensors: Tensor) -> Tensor:
         weights, biases, h, c = (list(tensors[i::4]) for i in range(4))
-        ctx.weights, ctx.masks, ctx.tapes = weights, masks.flatten(1, 2).unbind(1), [[] for _ in weights]
-        output, outputs, next_masks = torch.zeros_like(h[0]), [], iter(ctx.masks)
+        ctx.weights = weights
+        ctx.masks = masks.flatten(1, 2).unbind(1)
+        ctx.tapes = [[] for _ in weights]
+        next_masks = iter(ctx.masks)
+        output = torch.zeros_like(h[0])
+        outputs = []
         with torch.inference_mode():  # Spares each small operation autograd's bookkeeping.
             for scores in token_scores.unbind(1):
                 for layer, tape in enumerate(ctx.tapes):
-                    x, previous_c = torch.cat([output, h[layer]], -1), c[layer]
+                    x = torch.cat([output, h[layer]], -1)
+                    previous_c = c[layer]
                     summed = product(x, weights[layer], biases[layer] if layer else scores)
                     h[layer], c[layer], inner = lstm_equations(summed, previous_c)
                     output = h[layer] * next(next_masks)
@@ -37,7 +42,8 @@ class FusedDecoder(Function):
         stacked = [[torch.stack(part, 1) for part in zip(*tape, strict=True)] for tape in ctx.tapes]
         slopes = [lstm_slopes(*saved) for _, *saved in stacked]
         by_step = [list(zip(*(part.unbind(1) for part in layer), strict=True)) for layer in slopes]
-        transposed, masks = [weight.mT for weight in ctx.weights], list(ctx.masks)
+        transposed = [weight.mT for weight in ctx.weights]
+        masks = list(ctx.masks)
         d_output = torch.zeros_like(gradients[0][:, 0])
         dh, dc = [d_output] * len(slopes), [d_output] * len(slopes)
         with torch.inference_mode():
@@ -47,10 +53,7 @@ class FusedDecoder(Function):
                     total = torch.addcmul(dh[layer], d_output, masks.pop())
                     d_scores, dc[layer] = lstm_gradients(total, dc[layer], *by_step[layer].pop())
                     d_output, dh[layer] = product(d_scores, transposed[layer]).chunk(2, -1)
-        result: list[Tensor | None] = [
-            slopes[0][0],
-            None,
-        ]  # The slopes by the scores are now their gradients.
+        result: list[Tensor | None] = [slopes[0][0], None]  # The slopes by the scores are now their gradients.
         for layer, ((x, *_), (d_scores, *_)) in enumerate(zip(stacked, slopes, strict=True)):
             d_scores = d_scores.flatten(1, 2)
             d_bias = d_scores.sum(1, keepdim=True) if layer else None

@@ -30,7 +30,8 @@ def ages(match: Tensor, earlier: Tensor | None) -> Tensor:
     """How many symbols have been written since the last two matched at each place: those were insertions."""
     steps = []
     for fresh in (match > TWO_SYMBOLS).unbind(1):
-        earlier = (torch.full_like(fresh, MAX_AGE, dtype=match.dtype) if earlier is None else earlier + 1) * ~fresh
+        older = torch.full_like(fresh, MAX_AGE, dtype=match.dtype) if earlier is None else earlier + 1
+        earlier = older * ~fresh
         steps.append(earlier)
     return torch.stack(steps, 1)
 

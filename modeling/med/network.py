@@ -1,15 +1,14 @@
-"""MED (Kann and Schütze 2016), with the lemma vectors of King et al. 2020."""
+"""MED's sizes and equations."""
 
 from functools import cached_property
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from morpholens.modeling.networks.attention import attend
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.network import Encoding, Network, State, attend
+from morpholens.modeling.networks.network import Encoding, Extras, Network, State
 from morpholens.modeling.networks.operators import GRUCell, StepLinear, TokenLinear, linear
-from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.word_memory import Recall
 
 
 class MEDConfig(InflectionConfig):
@@ -26,8 +25,9 @@ class MEDNetwork(Network):
     """
 
     config: MEDConfig
+    by_position = ("annotations", "attention_keys")
 
-    def encode(self, source: Tensor, vectors: Tensor | None = None, recall: Recall | None = None) -> Encoding:
+    def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
         forwards, backwards = self.run_encoder(source)
         annotations = self.drop(torch.cat([forwards, backwards], -1).transpose(1, 2).contiguous())
         memory = {"annotations": annotations, "attention_keys": self.apply("attention_key", annotations)}
@@ -47,7 +47,9 @@ class MEDNetwork(Network):
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
         scores = TokenLinear(self.weights["embedding.weight"].repeat(2, 1, 1), from_input, input_bias)
-        recurrent, state_bias, outputs = StepLinear(from_state), state_bias[:, None], []
+        recurrent = StepLinear(from_state)
+        state_bias = state_bias[:, None]
+        outputs = []
         h = from_state.new_zeros(len(from_state), source.shape[2], self.config.hidden_size)
         for step in scores(torch.cat([source, source.flip(1)])).unbind(1):
             h = GRUCell.apply(step, recurrent(h, state_bias), h)
@@ -56,14 +58,17 @@ class MEDNetwork(Network):
         return forwards, backwards.flip(1)
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
-        (h,), memory = encoding
-        size, keys = self.config.hidden_size, memory["attention_keys"][:, :, None]
+        (h,) = encoding.state
+        memory = encoding.memory
+        size = self.config.hidden_size
+        keys = memory["attention_keys"][:, :, None]
         scores = self.token_scores(tokens)
         if "lemma" in memory:
             scores = scores + memory["lemma"].repeat_interleave(h.shape[1] // keys.shape[1], 1)[:, None]
         to_decoder, to_readout = scores.split([3 * size, 2 * size], -1)
         from_state, state_bias, from_context = self.decoder_layers
-        energy, steps = self.weights["attention_energy.weight"][:, None, None], []
+        energy = self.weights["attention_energy.weight"][:, None, None]
+        steps = []
         for step in to_decoder.unbind(1):
             state_scores, query = from_state(h, state_bias).split([3 * size, size], -1)
             hidden = (keys + query.unflatten(1, (keys.shape[1], -1, 1))).tanh()
@@ -90,29 +95,3 @@ class MEDNetwork(Network):
         bias = torch.cat([weights["decoder.bias_hh"], weights["attention_query.bias"]], 1)
         from_context = weights["decoder.weight_ih"][..., self.config.embedding_size :].contiguous()
         return StepLinear(from_state), bias[:, None], StepLinear(from_context)
-
-
-class MEDForInflection(InflectionModel):
-    """The morphological encoder-decoder. Tags are input tokens."""
-
-    config_class = MEDConfig
-    network_class = MEDNetwork
-
-    def __init__(self, config: MEDConfig) -> None:
-        super().__init__(config)
-        size, embedding = config.hidden_size, config.embedding_size
-        self.embedding = nn.Embedding(config.vocab_size, embedding)
-        self.target_embedding = nn.Embedding(config.vocab_size, embedding)
-        self.encoder = nn.GRU(embedding, size, bidirectional=True)
-        self.bridge = nn.Linear(size, size)
-        self.attention_key = nn.Linear(2 * size, size, bias=False)
-        self.attention_query = nn.Linear(size, size)
-        self.attention_energy = nn.Linear(size, 1, bias=False)
-        self.decoder = nn.GRUCell(embedding + 2 * size, size)
-        self.readout = nn.Linear(3 * size, 2 * size, bias=False)
-        self.token_readout = nn.Linear(embedding, 2 * size)
-        self.output = nn.Linear(size, config.vocab_size)
-        if config.vectors:
-            self.vector = nn.Linear(config.vectors["size"], 6 * size, bias=False)
-            self.stand_in = nn.Embedding(1, config.vectors["size"])
-        self.post_init()

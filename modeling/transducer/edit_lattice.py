@@ -33,13 +33,15 @@ def follow_edits(
     `logits` is [seed, step, word, position, edit], and `symbols` the lemmas [seed, word, position].
     `start` is what an earlier call returned. Without it, the first token only starts the form.
     """
-    within, at_end = (symbols != PAD)[:, None], (symbols == EOS)[:, None, ..., None]
+    within = (symbols != PAD)[:, None]
+    at_end = (symbols == EOS)[:, None, ..., None]
     edit = torch.arange(logits.shape[-1], device=logits.device)
     barred = at_end & ((edit == DOUBLE) | (edit == DELETE))
     edits = (logits + (COPY_BIAS * (edit == COPY) - 1e4 * barred)).softmax(-1)
     chosen = _chosen(edits, F.pad(tokens[:, 1:], (0, 0, 0, 1), value=PAD))
     copies, doubles, deletions, _ = chosen.unbind(-1)
-    skips, first = _skips(deletions, within), int(start is None)
+    skips = _skips(deletions, within)
+    first = int(start is None)
     earlier = chosen[:, :-1]
     if start is not None:
         earlier = torch.cat([_chosen(start.edits[:, None], tokens[:, :1]), earlier], 1)
