@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,10 @@ class NeuralInflector(Inflector):
         self.vocabulary = self.description.vocabulary
         self.epochs = [network.config.epoch] * len(seeds)
         self.device = network.device
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy may get other weights, so it makes its own speller."""
+        return {name: value for name, value in vars(self).items() if name != "_speller"}
 
     @staticmethod
     def of_network(network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> "NeuralInflector":

@@ -69,7 +69,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             encoded = {name: values[0] for name, values in encoded.items()}
         return BatchEncoding(encoded, tensor_type=return_tensors)
 
-    def encode(self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any) -> Any:  # type: ignore[override]
+    def encode(self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any) -> Any:
         """The ids of one lemma and its features."""
         return self(text, text_pair=text_pair, add_special_tokens=add_special_tokens, **options)["input_ids"]
 

@@ -119,7 +119,7 @@ def load(model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[s
 
 
 def source_of(inflector: Inflector) -> Source:
-    if inflector.source is None:
+    if not isinstance(inflector.source, Source):
         raise InputError("this needs a model that was loaded from a folder or the Hub")
     return inflector.source
 

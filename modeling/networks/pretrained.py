@@ -164,7 +164,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
 
     def post_init(self) -> None:
         if hasattr(self, "encoder"):  # `generate` asks a module of that name for this.
-            self.encoder.main_input_name = self.main_input_name  # type: ignore[assignment, union-attr]
+            self.encoder.main_input_name = self.main_input_name  # type: ignore[union-attr]
         # A replica that `DataParallel` makes has its weights as attributes, but lists no parameters.
         self.weight_names = list(self.state_dict())
         super().post_init()

@@ -42,7 +42,7 @@ class RuleLearner(Inflector):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy makes its caches anew: they cannot be pickled."""
-        state = {name: value for name, value in vars(self).items() if not callable(value)}
+        state = {name: value for name, value in vars(self).items() if not callable(value) and name != "_speller"}
         return type(self), (self.description, self.content), state
 
     @classmethod

@@ -131,12 +131,13 @@ def test_folds_share_a_temperature_that_fits_their_held_out_rows():
 
 
 def test_renamed_weights_keep_their_keys_in_checkpoints(tmp_path):
-    stored = load_file(SHIPPED / "russian/model.safetensors")
-    model = AutoModelForSeq2SeqLM.from_pretrained(SHIPPED / "russian")
-    assert model.log_inverse_temperature == stored["sharpness"] != 0
-    assert torch.equal(model.position_offset.weight, stored["gist.weight"])
-    tiny_model("transducer").save_pretrained(tmp_path)
-    assert set(load_file(tmp_path / "model.safetensors")) == set(stored)
+    model = tiny_model("transducer")
+    model.save_pretrained(tmp_path)
+    stored = load_file(tmp_path / "model.safetensors")
+    assert set(stored) == set(load_file(SHIPPED / "russian/model.safetensors"))
+    loaded = AutoModelForSeq2SeqLM.from_pretrained(tmp_path)
+    assert loaded.log_inverse_temperature == stored["sharpness"] == model.log_inverse_temperature
+    assert torch.equal(loaded.position_offset.weight, stored["gist.weight"])
 
 
 def test_the_calibration_error_is_the_mean_gap():
