@@ -53,6 +53,7 @@ class Inflector(ABC):
     source: Source | None = None
     beam = DEFAULT_BEAM  # For the methods that analyses call.
     repairs = True
+    _given_name: str | None = None
 
     @abstractmethod
     def candidates(self, queries: Sequence[Query], n: int, beam: int) -> list[list[list[Candidate]]]:
@@ -73,6 +74,8 @@ class Inflector(ABC):
 
     @property
     def name(self) -> str:
+        if self._given_name:
+            return self._given_name
         return Path(self.source.name).name if self.source else self.description.architecture
 
     def __repr__(self) -> str:
@@ -175,6 +178,12 @@ class Inflector(ABC):
 
     # What analyses ask, on rows: see systems/protocol.py. Unseen tags are passed over, and answers are in NFC.
 
+    def named(self, name: str) -> Self:
+        """A copy that results call by this name."""
+        renamed = copy(self)
+        renamed._given_name = name
+        return renamed
+
     def with_beam(self, beam: int) -> Self:
         _check_widths(1, beam)
         changed = copy(self)
@@ -205,6 +214,7 @@ class Inflector(ABC):
         earlier = self.source.at_epoch(epoch)
         earlier.beam = self.beam
         earlier.repairs = self.repairs
+        earlier._given_name = self._given_name
         return earlier
 
     def history(self) -> pd.DataFrame:
