@@ -23,7 +23,8 @@ RIDES_ALONG = re.compile(
     r"(?<![^\W_])(gloss|meaning|translation|english|note|comment|remark|source|speaker|lexeme|freq|frequency|count|id|"
     r"no|nr|date|ipa|transcription|pronunciation|spelling|orthography|audio|example|class|pos|stem|root|split|"
     r"prediction|definition|dialect|variety|village|register|sex|participant|consultant|group|seed|fold|"
-    r"respondent|rater|informant|annotator|system|model|declension|conjugation)(e?s)?\.?(?![^\W_])",
+    r"respondent|rater|informant|annotator|system|model|declension|conjugation|"
+    r"bedeutung|übersetzung|anmerkung|quelle|traduction|traducción|significado|перевод|значение|примечание)(e?s)?\.?(?![^\W_])",
     re.IGNORECASE,
 )
 UNNAMED = re.compile(r"column \d+")

@@ -15,13 +15,13 @@ from morpholens.core.variants import item_columns
 from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
 from morpholens.dataset_scripts.glosses import (
     EVERYDAY_CATEGORIES,
-    NUMERAL,
+    NUMERAL, TRUE, TRUTH_VALUES,
     are_grammatical,
     categories_named,
     is_grammatical,
 )
 
-MAX_VALUES, SAMPLE_ROWS = 100, 1000
+MAX_VALUES, MAX_LABEL_LENGTH, SAMPLE_ROWS = 100, 30, 1000
 NO_VALUE = ("", "NA", "NaN", "nan", "NULL", "null", "None")
 
 
@@ -35,11 +35,11 @@ class KnownTags:
     def has_most_of(self, cells: Sequence[str]) -> bool:
         tags = {tag for cell in cells for tag in standard_tags(cell, self.language, self.tags)}
         is_known = [tag in self.tags or set(unfold([tag])) <= self.tags for tag in tags]
-        return bool(tags) and fmean(is_known) >= 0.5
+        return bool(tags) and fmean(is_known) > 0.5
 
 
 def may_hold_features(rows: pd.DataFrame, heading: str) -> bool:
-    """Whether a column is named after a category, or holds what looks like tags."""
+    """Whether a column is named after a category, or holds tags or other labels that recur."""
     if heading in NAMES or (RIDES_ALONG.search(heading) and not categories_named(heading)):
         return False
     pairs = _sample(rows, heading)
@@ -48,8 +48,9 @@ def may_hold_features(rows: pd.DataFrame, heading: str) -> bool:
         return False
     if _plainly_holds_features(rows, heading):
         return True
-    is_upper_case = all(value.isupper() for value in values)
-    return is_upper_case and fmean(resemblance(*pair) for pair in pairs) < 0.4 and len(set(values)) < len(values)
+    if is_grammatical(heading) or len(set(values)) == len(values) or any(map(NUMERAL.fullmatch, values)):
+        return False
+    return max(map(len, values)) <= MAX_LABEL_LENGTH and fmean(resemblance(*pair) for pair in pairs) < 0.4
 
 
 def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
@@ -58,6 +59,8 @@ def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
         return False
     values = [value for _, value in pairs]
     categories = categories_named(heading)
+    if _names_a_value(heading) and set(map(str.upper, values)) <= TRUTH_VALUES:
+        return True
     if all(map(NUMERAL.fullmatch, values)):
         return _numerals_are_tags(values, categories, list(rows))
     if fmean(resemblance(*pair) for pair in pairs) >= 0.5 or (is_grammatical(heading) and not categories):
@@ -67,6 +70,11 @@ def _plainly_holds_features(rows: pd.DataFrame, heading: str) -> bool:
     if categories <= EVERYDAY_CATEGORIES:
         return fmean(map(is_grammatical, values)) >= 0.5 or set(map(str.upper, values)) <= {"S", "D", "P"}
     return True
+
+
+def _names_a_value(heading: str) -> bool:
+    """As `definite` does, over a column of yes and no."""
+    return len(heading) > 2 and is_grammatical(heading) and not categories_named(heading)
 
 
 def _numerals_are_tags(values: list[str], categories: set[str], headings: list[str]) -> bool:
@@ -116,9 +124,11 @@ def choose_feature_columns(
             cells = [_keyed(heading, text) for text in rows[heading].unique()]
             is_new = is_partial or not _overlaps(cells, rows["features"].unique(), known)
             is_expected = is_new and known.has_most_of(cells)
+        are_tags = is_plain or all(value.isupper() for _, value in _sample(rows, heading))
+        may_be_needed = are_tags or (is_partial and known is None and bool(forms))
         # One contrast is enough for a plain category. Otherwise a label on a few variants would become a feature.
-        needed = 0 if is_plain and known is None else 0.5
-        if is_expected or _share_told_apart(rows, heading, forms) > needed:
+        least_share = 0 if is_plain and known is None else 0.5
+        if is_expected or (may_be_needed and _share_told_apart(rows, heading, forms) > least_share):
             chosen.append(heading)
     return chosen
 
@@ -154,6 +164,8 @@ def _keyed(heading: str, text: str) -> str:
     """Keys are dropped later, unless two columns share a value, as a subject's and an object's person do."""
     key = "_".join(re.findall(r"\w+", heading))
     value = _value(text)
+    if _names_a_value(heading) and value.upper() in TRUTH_VALUES:
+        return key if value.upper() in TRUE else ""
     if not _can_be_parsed(value) or re.search("[=(<>→]", value):
         return value
     return ";".join(f"{key}={tag}" for tag in re.split(r"[;,|\s]+", value) if tag)

@@ -28,16 +28,17 @@ VALUES = frozenset({*FIRST, *LAST}) | _words(
     """nom acc akk gen dat ins inst instr loc erg abs abl voc obl ess prt ine ela ill ade com trans prep neg aff
     past pres pret perf prf pfv ipfv impf aor prog hab inf nfin ptcp cvb ger sbj subj opt juss pass mid caus refl
     indf ndef anim inan incl excl cmpr sprl dim sing plur dual m f mask
-    singular plural paucal masculine feminine neuter common animate inanimate definite indefinite
+    singular plural trial paucal masculine feminine neuter common animate inanimate definite indefinite
     nominative accusative genitive dative instrumental locative ergative absolutive ablative vocative oblique essive
     partitive inessive elative illative adessive allative comitative translative prepositional construct
     present future preterite perfect imperfect pluperfect aorist perfective imperfective progressive habitual
     indicative subjunctive imperative conditional optative jussive infinitive participle gerund supine converb
-    active passive causative affirmative negative positive comparative superlative diminutive possessive
+    active passive causative affirmative negative negated possessed reflexive transitive polite formal positive comparative superlative diminutive possessive
     noun verb adjective first second third 1st 2nd 3rd
     nominativ akkusativ genitiv dativ einzahl mehrzahl präsens präteritum perfekt partizip diminutiv"""
 )
-TRUTH_VALUES = _words("yes no y n t f true false ja nein + x 0 1")
+TRUE = _words("yes y t true ja + x 1")
+TRUTH_VALUES = TRUE | _words("no n f false nein 0")
 NUMERAL = re.compile(r"[-+]?\d[\d.,]*")
 PERSON_AND_NUMBER = re.compile(r"[1-4]([MFN]?(SG?|DU?|PL?)([MFNIE]|INCL?|EXCL?)?|[MFN])|(SG?|DU?|PL?)[1-4]")
 

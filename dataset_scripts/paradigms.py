@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from morpholens.core.errors import InputError
-from morpholens.core.features import tags_as_written
+from morpholens.core.features import ARROW, tags_as_written
 from morpholens.core.marks import lacks_form
 from morpholens.core.text import lower
 from morpholens.dataset_scripts.columns import RIDES_ALONG, UNNAMED, column_named, resemblance
@@ -21,6 +21,8 @@ MIN_LIKENESS, SAMPLE_ROWS = 0.4, 1000
 
 def cell_named(heading: str) -> str:
     """The features that a heading names: `1SG.PRS` is `1;SG;PRS`, so that cells share their parts."""
+    if any(map(ARROW.fullmatch, heading.split())):
+        return heading.upper()  # `1SG > 2SG` stays as it is written.
     text = re.sub(r"(?<![^\W_])([123])(SG|DU|PL)\b", r"\1;\2", heading.upper())
     return re.sub(r"(?<!\bV)\.|\.(?!PTCP|CVB|MSDR)|_", ";", text)
 

@@ -106,7 +106,7 @@ def rows_of_grid(grid: Grid, *, required: Sequence[str], columns: str | None = N
 def paradigms_of_grid(grid: Grid, columns: str | None, cells: Sequence[str]) -> tuple[Paradigms, list[str]]:
     """A wide table, and the names of all the grid's columns."""
     layout = wide_layout_of(grid, columns, cells)
-    body = _with_features(layout, _feature_columns([layout], None))
+    body = _with_features(layout, _feature_columns([layout], None), None)
     paradigms = Paradigms(body, layout.cells, grid.words_are_words)
     if paradigms.cells:
         _check_cells(paradigms.slots(), grid.source, ("lemma",))
@@ -116,7 +116,7 @@ def paradigms_of_grid(grid: Grid, columns: str | None, cells: Sequence[str]) -> 
 def tables_of(layouts: Sequence[Layout], *, required: Sequence[str], known: KnownTags | None = None) -> list[Table]:
     """The tables of one data set, which all take their features from the same columns."""
     feature_columns = _feature_columns(layouts, known)
-    return [_table(layout, feature_columns, required) for layout in layouts]
+    return [_table(layout, feature_columns, required, known) for layout in layouts]
 
 
 def _feature_columns(layouts: Sequence[Layout], known: KnownTags | None) -> list[str]:
@@ -133,7 +133,7 @@ def _feature_columns(layouts: Sequence[Layout], known: KnownTags | None) -> list
     return list(dict.fromkeys(chosen))
 
 
-def _with_features(layout: Layout, feature_columns: Sequence[str]) -> pd.DataFrame:
+def _with_features(layout: Layout, feature_columns: Sequence[str], known: KnownTags | None) -> pd.DataFrame:
     """The body with all its features in one column. Those that they come from ride along too."""
     source = layout.grid.source
     _refuse_damaged_cells(layout)
@@ -141,7 +141,7 @@ def _with_features(layout: Layout, feature_columns: Sequence[str]) -> pd.DataFra
     body = layout.body.assign(**{name: layout.body[name].replace(MISSING, "") for name in others})
     headings = [name for name in layout.given_features or feature_columns if name in body]
     if not headings:
-        return body
+        return _with_keyed_gender(body, layout, known) if layout.cells else body
     if layout.category:
         body = body.rename(columns={"features": layout.category})
         headings = [layout.category, *headings]
@@ -151,9 +151,17 @@ def _with_features(layout: Layout, feature_columns: Sequence[str]) -> pd.DataFra
     return body.assign(features=joined_features(body, headings, source))
 
 
-def _table(layout: Layout, feature_columns: Sequence[str], required: Sequence[str]) -> Table:
+def _with_keyed_gender(body: pd.DataFrame, layout: Layout, known: KnownTags | None) -> pd.DataFrame:
+    """Beside a cell's tags, a bare `n` would be the noun. A model that knows it only so is asked so."""
+    if not layout.category or (known and "N" in known.tags and "NEUT" not in known.tags):
+        return body
+    genders = body[["features"]].set_axis([layout.category], axis="columns")
+    return body.assign(features=joined_features(genders, [layout.category], layout.grid.source))
+
+
+def _table(layout: Layout, feature_columns: Sequence[str], required: Sequence[str], known: KnownTags | None) -> Table:
     grid = layout.grid
-    rows = _with_features(layout, feature_columns)
+    rows = _with_features(layout, feature_columns, known)
     if layout.cells:
         rows = _recorded_slots(Paradigms(rows, layout.cells), grid.source)
     if missing := [role for role in required if role not in rows]:

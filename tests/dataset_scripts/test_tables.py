@@ -88,6 +88,9 @@ def test_the_sample_tables(inputs, name, rows, cells, without_form):
         ("lemma\tform\tsubject\tobject\n", "1\t2", "2\t1", {"OBJECT=2;SUBJECT=1", "OBJECT=1;SUBJECT=2"}),
         ("lemma\tform\tgender\tloan\n", "m\tT", "f\tF", {"M", "F"}),
         ("lemma\tform\tfeatures\tsubject\n", "PL\t1", "PL\t2", {"PL"}),
+        ("lemma\tform\ttense\tnegated\n", "PST\tTRUE", "PST\tFALSE", {"PST;NEGATED", "PST"}),
+        ("lemma\tform\tgender\tFunktion\n", "m\twer", "m\twessen", {"M;WER", "M;WESSEN"}),
+        ("lemma\tform\tfeatures\ttown\n", "PL\tUlm", "PL\tKiel", {"PL"}),
         ("", "GEN\tSG", "DAT\tPL", {"GEN;SG", "DAT;PL"}),
         ("lemma\tform\tfeatures\tdialect\n", "PL\tNORTH", "PL\tSOUTH", {"PL"}),
         ("lemma\tform\tfeatures\tperson\n", "PL\tAnna", "PL\tBoris", {"PL"}),
@@ -123,6 +126,12 @@ def test_input_rows_and_predictions_have_their_features_in_columns_too(inputs, f
 def test_a_column_of_inflected_words_beside_a_plural_is_a_cell_whatever_its_name(file):
     assert cells_of(file("lemma\tplural\tn\n" + for_each_stem("{0}\t{0}t\t12"))) == {""}
     assert cells_of(file("lemma\tplural\tpartitiivi\n" + for_each_stem("{0}\t{0}t\t{0}ta"))) == {"PLURAL", "PARTITIIVI"}
+
+
+def test_a_wide_table_keeps_the_neuter_and_the_direction_of_an_arrow(file):
+    nouns = file("Singular\tGenus\tGenitiv\tPlural\tBedeutung\nHaus\tn\tHauses\tHäuser\thouse\n")
+    assert cells_of(nouns, language="de") == {"GENITIV;NEUT", "PLURAL;NEUT"}
+    assert cells_of(file("lemma\t1SG > 2SG\t2SG > 1SG\nona\tnakuona\tunaniona\n")) == {"⟨1SG>2SG⟩", "⟨2SG>1SG⟩"}
 
 
 def test_short_roots_are_found_in_their_forms(inputs, file):
