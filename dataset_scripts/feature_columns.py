@@ -15,7 +15,9 @@ from morpholens.core.variants import item_columns
 from morpholens.dataset_scripts.columns import NAMES, RIDES_ALONG, resemblance
 from morpholens.dataset_scripts.glosses import (
     EVERYDAY_CATEGORIES,
-    NUMERAL, TRUE, TRUTH_VALUES,
+    NUMERAL,
+    TRUE,
+    TRUTH_VALUES,
     are_grammatical,
     categories_named,
     is_grammatical,

@@ -33,7 +33,8 @@ VALUES = frozenset({*FIRST, *LAST}) | _words(
     partitive inessive elative illative adessive allative comitative translative prepositional construct
     present future preterite perfect imperfect pluperfect aorist perfective imperfective progressive habitual
     indicative subjunctive imperative conditional optative jussive infinitive participle gerund supine converb
-    active passive causative affirmative negative negated possessed reflexive transitive polite formal positive comparative superlative diminutive possessive
+    active passive causative affirmative negative negated possessed reflexive transitive polite formal
+    positive comparative superlative diminutive possessive
     noun verb adjective first second third 1st 2nd 3rd
     nominativ akkusativ genitiv dativ einzahl mehrzahl präsens präteritum perfekt partizip diminutiv"""
 )
