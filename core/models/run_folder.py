@@ -140,7 +140,8 @@ def run_record(path: Path) -> dict[str, Any] | None:
         settings = record.get("settings")
         if not isinstance(settings, dict) or not {"architecture", "data", "classes"} <= settings.keys():
             continue
-        if isinstance(settings.get("seed"), int) and isinstance(settings.get("seeds"), int):
+        numbers = record.get("seeds", [settings.get("seed"), settings.get("seeds")])  # They name its folders.
+        if numbers and isinstance(numbers, list) and all(isinstance(number, int) for number in numbers):
             return record
     return None
 

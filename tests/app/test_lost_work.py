@@ -106,6 +106,13 @@ def test_an_interrupted_run_is_replaced_but_not_what_was_put_beside_it(tmp_path,
     assert state(tmp_path).keys() == {"README.md", "config.json", "rules.json", "run.json", "split.tsv"}
 
 
+@pytest.mark.parametrize("seeds", [[], 2, [1, "1/../../kept"]])
+def test_a_runs_record_with_odd_seeds_is_no_record(tmp_path, seeds):
+    train(tmp_path)
+    put(tmp_path, "run.json", json.dumps(json.loads((tmp_path / "run.json").read_bytes()) | {"seeds": seeds}))
+    assert_stops(tmp_path, "already exists", lambda: train(tmp_path, overwrite=True))
+
+
 def test_nothing_is_deleted_or_written_through_a_link(tmp_path):
     train(run := tmp_path / "run", folds=2)
     (run / "fold-1").rename(tmp_path / "kept")
