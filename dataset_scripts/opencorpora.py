@@ -53,7 +53,7 @@ def paradigms(words: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _cell(tag: Any) -> str | None:
     def cell(start: str, *grammemes: str | None) -> str:
-        return ";".join([start, *(TAGS[str(own)] for own in grammemes if own)])
+        return ";".join([start, *(TAGS[str(grammeme)] for grammeme in grammemes if grammeme)])
 
     if tag.POS == "NOUN" and str(tag.case) in CASES:
         return cell("N", tag.case, tag.number)
