@@ -55,7 +55,7 @@ class Acronyms:
         if self._has_foreign_cluster(word):
             return True
         has_two_syllables = any(self._vowel.split(strip_diacritics(word))[1:-1])
-        if len(word) > MAX_LETTERS_IF_PRONOUNCEABLE or has_two_syllables:
+        if max(map(len, parts)) > MAX_LETTERS_IF_PRONOUNCEABLE or has_two_syllables:
             return False
         return form.removeprefix(lemma) == self._ending_of_acronyms(tags) and not self._forms_compounds(word)
 

@@ -46,6 +46,7 @@ def test_acronyms_take_a_small_ending_and_words_in_capitals_do_not(german, input
     assert german.inflect(rows["lemma"], rows["features"]) == rows["form"].tolist()
     masculine = {"BMW": "BMWs", "CEO": "CEOs", "USB": "USBs", "HUND": "HUNDE", "JOB": "JOBS", "HUT": "HÜTE"}
     feminine = {"LED": "LEDs", "CD-ROM": "CD-ROMs", "MP3": "MP3s", "OMA": "OMAS", "TV-SHOW": "TV-SHOWS", "UHR": "UHREN"}
+    assert german.inflect(["BACK-UP"], "NEUT") == ["BACK-UPS"]
     for gender, plurals in (("MASC", masculine), ("FEM", feminine)):
         assert german.inflect(list(plurals), gender) == list(plurals.values())
 
