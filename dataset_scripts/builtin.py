@@ -94,10 +94,6 @@ def family_of(name: str) -> Family | None:
     return FAMILIES.get(name.partition("/")[0])
 
 
-def load_builtin(name: str) -> tuple[dict[str, pd.DataFrame], str | None]:
-    return load_builtin_and_spelling(name)[:2]
-
-
 def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str | None, UserSpelling]:
     """The splits of a built-in data set, its language's code, and how its files spell their words."""
     key = name.partition("/")[0]
