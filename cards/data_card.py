@@ -6,14 +6,13 @@ from typing import Any
 from morpholens.cards.text import TEMPLATES
 from morpholens.core.files import write_text
 from morpholens.core.models.run_folder import CARD
-from morpholens.core.ownership import peek
 from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.dataset_scripts.dataset_cards import card_metadata
+from morpholens.dataset_scripts.folders import EXPORT_SENTENCE, is_export
 from morpholens.dataset_scripts.splitting import SPLIT_NAMES
 
 SPLIT_FILES = {split: f"{split}.parquet" for split in SPLIT_NAMES}
-SIGNATURE = "Inflection data exported by morpholens."  # By this, an export is told from a user's folder.
 
 
 def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None:
@@ -29,14 +28,14 @@ def write_data_card(folder: Path, corpus: Corpus, facts: dict[str, Any]) -> None
         configs=[{"config_name": "default", "data_files": files}],
     )
     text = TEMPLATES.get_template("data_card.md").render(
-        metadata=metadata.to_yaml(), signature=SIGNATURE, corpus=corpus, family=family, facts=facts
+        metadata=metadata.to_yaml(), signature=EXPORT_SENTENCE.decode(), corpus=corpus, family=family, facts=facts
     )
     write_text(folder / CARD, text)
 
 
 def exported_names(folder: Path) -> set[str]:
     """The card in `folder` and the files that it lists, if it is an export's."""
-    if SIGNATURE not in peek(folder / CARD):
+    if not is_export(folder):
         return set()
     listed = str(card_metadata(folder / CARD).get("configs"))
     return {CARD, *(name for name in SPLIT_FILES.values() if repr(name) in listed)}
