@@ -20,7 +20,7 @@ from morpholens.core.models.queries import make_queries
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.saving import write_table
 from morpholens.modeling.search import Search
-from morpholens.probes.linear_probes import train_probes
+from morpholens.probes.probing.linear_probes import train_probes
 
 
 def command(name: str, *arguments: object):

@@ -6,14 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from morpholens.cards.report import Figure, Section
-from morpholens.cards.text import shown_table
+from morpholens.cards.report import Figure, Section, Table
 from morpholens.core.files import write_bytes
 from morpholens.dataset_scripts.saving import as_tsv
 
 PNG_SCALE = 2
+SUFFIXES = {"figures": ("pdf", "png"), "tables": ("tsv", "tex")}
 LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -23,37 +21,31 @@ LATEX = {
     "|": r"\textbar{}",
 }
 LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"} | {mark: f"{{{mark}}}" for mark in "[*"} | dict.fromkeys("\r\n", " ")
+LATEX_ESCAPES = str.maketrans(LATEX)
 
 
-def as_latex(table: pd.DataFrame) -> str:
+def as_latex(table: Table) -> str:
     """A booktabs table of the values as the report shows them."""
-    headings, rows, numeric = shown_table(table)
-    escapes = str.maketrans(LATEX)
-    head, *body = (
-        " & ".join(re.sub("-(?=-)", "-{}", cell.translate(escapes)) for cell in row) + r" \\"
-        for row in (headings, *rows)
-    )
-    columns = "".join("r" if is_number else "l" for is_number in numeric)
-    lines = [
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\toprule",
-        head,
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
+    shown = table.shown()
+    columns = "".join("r" if is_numeric else "l" for is_numeric in shown.is_numeric)
+    head = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", _latex_row(shown.headings), r"\midrule"]
+    return "\n".join([*head, *map(_latex_row, shown.rows), r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(re.sub("-(?=-)", "-{}", cell.translate(LATEX_ESCAPES)) for cell in cells) + r" \\"
 
 
 def file_names(section: Section) -> list[list[str]]:
     """For each block, the files that `export` writes. Blocks are numbered within their section."""
     counts, names = Counter[str](), []
     for block in section.blocks:
-        folder = "figures" if isinstance(block, Figure) else "tables" if hasattr(block, "rows") else ""
-        counts[folder] += 1
-        suffixes = {"figures": ("pdf", "png"), "tables": ("tsv", "tex"), "": ()}[folder]
-        names.append([f"{folder}/{section.id}-{counts[folder]}.{suffix}" for suffix in suffixes])
+        if isinstance(block, Figure | Table):
+            folder = "figures" if isinstance(block, Figure) else "tables"
+            counts[folder] += 1
+            names.append([f"{folder}/{section.id}-{counts[folder]}.{suffix}" for suffix in SUFFIXES[folder]])
+        else:
+            names.append([])
     return names
 
 
@@ -64,7 +56,7 @@ def export(section: Section, folder: Path) -> None:
         "pdf": lambda figure: vl_convert.svg_to_pdf(figure.svg),
         "png": lambda figure: vl_convert.svg_to_png(figure.svg, PNG_SCALE),
         "tsv": lambda table: as_tsv(table.rows).encode(),
-        "tex": lambda table: as_latex(table.rows).encode(),
+        "tex": lambda table: as_latex(table).encode(),
     }
     for block, names in zip(section.blocks, file_names(section), strict=True):
         for name in names:

@@ -9,10 +9,12 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from morpholens.cards.text import TEMPLATES
 from morpholens.core.files import write_text
+from morpholens.core.models.answers import DEFAULT_BEAM
 from morpholens.core.models.description import Description
 from morpholens.core.rows import MAX_LEMMA_LENGTH
 from morpholens.dataset_scripts.builtin import family_of
 from morpholens.dataset_scripts.corpus import Corpus
+from morpholens.dataset_scripts.hub import dataset_type
 
 METRICS = {
     "accuracy": "Whole-word accuracy",
@@ -42,40 +44,20 @@ def write_model_card(
     results: dict[str, dict[str, Any]],
     remarks: Remarks,
 ) -> None:
-    """`results` holds each split's metrics. The card quotes a row only from built-in data: others may be private."""
-    name, family = (
-        f"{description.architecture} on {corpus.name}",
-        family_of(corpus.name) if corpus.origin == "built-in" else None,
-    )
-    metrics = {key: title for key, title in METRICS.items() if any(key in own for own in results.values())}
-    evaluations = [
-        EvalResult(
-            task_type="text-generation",
-            task_name="Morphological inflection",
-            dataset_type=corpus.name,
-            dataset_name=corpus.name,
-            dataset_split=split,
-            metric_type=metric,
-            metric_name=title,
-            metric_value=round(float(own[metric]), 4),
-        )
-        for split, own in results.items()
-        for metric, title in metrics.items()
-        if metric in own
-    ]
+    """`results` holds each split's metrics."""
+    name = f"{description.architecture} on {corpus.name}"
+    family = family_of(corpus.name) if corpus.origin == "built-in" else None
+    inherited_licence = family.licence if family and description.holds_training_words else None
     metadata = ModelCardData(
         model_name=name,
         language=description.language.code,
-        license=remarks.licence or (family.licence if family and description.holds_training_words else None),
+        license=remarks.licence or inherited_licence,
         library_name="morpholens",
-        datasets=[corpus.name] if corpus.origin == "hub" else None,
+        datasets=[dataset_type(corpus.name)] if corpus.origin == "hub" else None,
         tags=["morphology", "inflection"],
-        eval_results=evaluations or None,
+        eval_results=_evaluations(corpus.name, results) or None,
     )
-    train = corpus.split("train")
-    example = train.iloc[len(train) // 2]
-    made_up = corpus.segmenter.join([symbol for symbol in description.symbols if symbol[0].isalpha()][:5]) or "a"
-    lemma, features = remarks.example or (example["lemma"] if family else made_up, example["features"])
+    lemma, features = remarks.example or _example(description, corpus)
     text = TEMPLATES.get_template("model_card.md").render(
         metadata=metadata.to_yaml(),
         name=name,
@@ -84,11 +66,39 @@ def write_model_card(
         family=family,
         seeds=seeds,
         results=results,
-        metrics=metrics,
+        metrics={key: title for key, title in METRICS.items() if any(key in found for found in results.values())},
         notes=remarks.notes,
         findings=remarks.findings,
         lemma=lemma,
         features=features,
         max_length=MAX_LEMMA_LENGTH,
+        beam=DEFAULT_BEAM,
     )
     write_text(folder / "README.md", text)
+
+
+def _evaluations(data: str, results: dict[str, dict[str, Any]]) -> list[EvalResult]:
+    return [
+        EvalResult(
+            task_type="text-generation",
+            task_name="Morphological inflection",
+            dataset_type=dataset_type(data),
+            dataset_name=data,
+            dataset_split=split,
+            metric_type=metric,
+            metric_name=title,
+            metric_value=round(float(figures[metric]), 4),
+        )
+        for split, figures in results.items()
+        for metric, title in METRICS.items()
+        if metric in figures
+    ]
+
+
+def _example(description: Description, corpus: Corpus) -> tuple[str, str]:
+    """A card quotes a lemma only from built-in data: others may be private."""
+    train = corpus.split("train")
+    lemma, features = train[["lemma", "features"]].iloc[len(train) // 2]
+    if corpus.origin != "built-in":
+        lemma = corpus.segmenter.join([symbol for symbol in description.symbols if symbol[0].isalpha()][:5]) or "a"
+    return lemma, features

@@ -1,12 +1,15 @@
 """Rows: a table with a `lemma`, its `features` and its `form`, and any columns that ride along."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from morpholens.core.errors import InputError
 from morpholens.core.features import parse_tags, standard_tags
 from morpholens.core.language import Language
+from morpholens.core.symbols import Segmenter
 
 ROW = ["lemma", "features", "form"]
 QUESTION = ["lemma", "features"]  # What a system is asked.
@@ -46,3 +49,17 @@ def sample_rows(rows: pd.DataFrame, size: int) -> pd.DataFrame:
 def sample_by(rows: pd.DataFrame, columns: list[str], size: int) -> pd.DataFrame:
     """At most `size` rows of each group, in the table's order."""
     return rows.sample(frac=1, random_state=0).groupby(columns).head(size).sort_index()
+
+
+def by_seed(answered: pd.DataFrame, values: Any) -> np.ndarray:
+    """A value for each row of a table that `with_predictions` laid out, as [row, seed]."""
+    return np.asarray(values).reshape(answered["seed"].nunique(), -1).T
+
+
+def lengths(words: pd.Series, segmenter: Segmenter) -> pd.Series:
+    """In symbols."""
+    return words.str.len() if segmenter.name == "characters" else words.map(segmenter.split).map(len)
+
+
+def endings(words: pd.Series, segmenter: Segmenter, symbols: int) -> pd.Series:
+    return pd.Series(["".join(segmenter.split(word)[-symbols:]) for word in words.tolist()], words.index, "str")

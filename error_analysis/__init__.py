@@ -1,4 +1,4 @@
-"""Judges strings: edits, inflection classes, metrics, significance and errors. No torch."""
+"""How right a system is, and why it errs: metrics, comparison and error categories. No torch."""
 
 from pathlib import Path
 

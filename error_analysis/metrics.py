@@ -11,34 +11,27 @@ from rapidfuzz.distance import Levenshtein
 from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.features import parse_tags
-from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.rows import lengths
+from morpholens.core.symbols import Segmenter
 from morpholens.core.uncertainty import share_interval
 
 MAX_GROUPS = 10_000
 
 
-def lengths(words: pd.Series, segmenter: Segmenter) -> pd.Series:
-    """In symbols."""
-    return words.str.len() if segmenter.name == "characters" else words.map(segmenter.split).map(len)
-
-
 def judge(rows: pd.DataFrame, scheme: ClassScheme | None) -> pd.DataFrame:
     """`rows`, which have a `form` and a `prediction`, with each metric's verdict on each."""
-    forms, predictions = rows["form"].tolist(), rows["prediction"].tolist()
-    pack = Packing(scheme.segmenter if scheme else Segmenter()).pack
-    packed = list(map(pack, forms)), list(map(pack, predictions))
-    distances = process.cpdist(*packed, scorer=Levenshtein.distance).astype(int)
+    segmenter = scheme.segmenter if scheme else Segmenter()
+    forms, predictions = (list(map(segmenter.split, rows[name].tolist())) for name in ("form", "prediction"))
+    distances = process.cpdist(forms, predictions, scorer=Levenshtein.distance).astype(int)
     judged = rows.assign(
         correct=distances == 0,
-        last_letter_correct=[form[-1:] == prediction[-1:] for form, prediction in zip(*packed, strict=True)],
+        last_letter_correct=[form[-1:] == answer[-1:] for form, answer in zip(forms, predictions, strict=True)],
         edit_distance=distances,
     )
     if scheme is None:
         return judged
-    lemmas, cells = rows["lemma"].tolist(), rows["features"].tolist() if "features" in rows else None
     return judged.assign(
-        gold_class=scheme.classify(lemmas, forms, cells),
-        predicted_class=scheme.classify(lemmas, predictions, cells),
+        gold_class=scheme.classify_rows(rows), predicted_class=scheme.classify_rows(rows, "prediction")
     )
 
 
@@ -59,7 +52,7 @@ def summarise(judged: pd.DataFrame) -> dict[str, Any]:
         "correct": int(correct.sum()),
         "total": len(judged),
         "accuracy": float(correct.mean()),
-        "interval": list(share_interval(judged["lemma"], correct)),
+        "interval": share_interval(judged["lemma"], correct),
         **further,
         "last_letter_accuracy": float(judged["last_letter_correct"].mean()),
         "class_accuracy": float((judged["gold_class"] == judged["predicted_class"]).mean()) if has_classes else None,
@@ -67,22 +60,27 @@ def summarise(judged: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
-    """F1 of the predicted class against the gold class, for each class that either has."""
+def f1_by_class(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> dict[str, float]:
+    """F1 of each class that either side has. Both hold places in `classes`, or -1 for none of them."""
     from sklearn.metrics import f1_score
 
-    gold, predicted = (pd.Index(classes).get_indexer(judged[name]) for name in ("gold_class", "predicted_class"))
     present = np.setdiff1d(np.union1d(gold, predicted), [-1])
-    scores = f1_score(gold, predicted, labels=present, average=None)
-    return {classes[i]: float(score) for i, score in zip(present, scores, strict=True)}
+    scores = f1_score(gold, predicted, labels=present, average=None) if len(present) else []
+    return {classes[code]: float(score) for code, score in zip(present, scores, strict=True)}
+
+
+def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
+    """F1 of the predicted form's class against the gold form's."""
+    codes = pd.Index(classes).get_indexer
+    return f1_by_class(codes(judged["gold_class"]), codes(judged["predicted_class"]), classes)
 
 
 def groups(judged: pd.DataFrame, by: str, segmenter: Segmenter) -> Iterator[tuple[Any, pd.DataFrame]]:
     """The rows of each class, feature, cell, lemma length, or value of a column. The user's columns come first."""
     if by == "feature" and by not in judged:
-        tags = {cell: parse_tags(cell) for cell in judged["features"].unique()}
-        for tag in sorted({tag for own in tags.values() for tag in own}):
-            yield tag, judged[judged["features"].isin([cell for cell in tags if tag in tags[cell]])]
+        tags_of = {cell: parse_tags(cell) for cell in judged["features"].unique()}
+        for tag in sorted(set().union(*tags_of.values())):
+            yield tag, judged[judged["features"].isin([cell for cell, tags in tags_of.items() if tag in tags])]
         return
     keys = {"class": judged["gold_class"], "cell": judged["features"], "length": judged["lemma"]}
     if by.lower() == "length":

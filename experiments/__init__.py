@@ -1,1 +1,1 @@
-"""Whole investigations: training runs, evaluations, studies and each paper's experiments."""
+"""Whole investigations: a training run with its cards, a study, and each paper."""

@@ -1,11 +1,12 @@
-"""`train`: from data to a run folder with its cards."""
+"""From data to a run folder with its cards."""
 
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import pandas as pd
 
@@ -14,68 +15,85 @@ from morpholens.core.classes import ClassScheme, choose_scheme
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json
 from morpholens.core.models.inflector import Inflector
-from morpholens.core.models.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder
+from morpholens.core.models.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder, keeps_split
 from morpholens.core.models.settings import Settings
 from morpholens.core.rows import ROW
+from morpholens.core.worker_pool import start_workers
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
-from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.saving import write_table
-from morpholens.dataset_scripts.schemes import read_scheme
-from morpholens.error_analysis.calibration import calibration_error
+from morpholens.error_analysis.accuracy.calibration import calibration_error, reliability_of
 from morpholens.error_analysis.metrics import class_f1, summarise
-from morpholens.experiments.predictions import Predictions, predict, reliability_of
-from morpholens.experiments.systems import predictions_of
+from morpholens.error_analysis.predictions import Predictions, predict
 from morpholens.systems.checkpoints import load
+from morpholens.systems.materials import Materials, NothingHeldOut
+from morpholens.systems.options import AnalysisOptions
+from morpholens.systems.prediction_tables import open_cross_validation
+from morpholens.systems.rule_learners import RULE_LEARNERS
 from morpholens.systems.training import check_settings, train_run
+from morpholens.systems.training_rows import TrainingRows
 
 logger = logging.getLogger(__name__)
 
-BySplit = dict[str, Predictions]
+HELD_OUT = ("validation", "test")
+FURTHER_ACCURACIES = {"any_variant_accuracy": "with any variant", "token_accuracy": "by token"}
+Figures = dict[str, Any]
 
 
-def train(
-    data: Data,
-    out: str | Path,
-    *,
-    architecture: str = "transducer",
-    recipe: str = "fast",
-    seeds: int = 1,
-    seed: int = 1,
-    epochs: int | None = None,
-    keep_epochs: bool = False,
-    vectors: str | None = None,
-    config: dict[str, Any] | None = None,
-    folds: int | None = None,
-    classes: str | Path | None = None,
-    resume: bool = False,
-    overwrite: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> dict[str, Any]:
-    """Train `seeds` models, numbered from `seed`, and return the run's timings and final figures.
+class TrainingRun(dict[str, Any]):
+    """A run's timings and final figures by name. It also serves as its folder's path, and so as a model."""
 
-    Under `accelerate launch`, only the main process gets them; the others get an empty dict.
-    `config` overrides fields of the architecture's config, as in `{"hidden_size": 256}`.
-    With `folds`, all rows are cross-validated, and `test` has the figures of the pooled predictions.
-    """
-    started, out = time.perf_counter(), Path(out).expanduser()
-    settings = Settings(architecture, recipe, seeds, seed, epochs, keep_epochs, vectors and str(vectors), config, folds)
+    def __init__(self, figures: dict[str, Any], path: Path, vectors: str | None = None) -> None:
+        super().__init__(figures)
+        self.path, self.vectors = path, vectors
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary())
+
+    def summary(self) -> list[str]:
+        if not self:
+            return []
+        lines = [f"Saved {self.path}: trained in {self['seconds']:.1f} s."]
+        is_ensemble = len(self["seeds"]) > self.get("folds", 1)
+        for split in filter(self.get, HELD_OUT):
+            figures = self[split]
+            name = f"{'out-of-fold' if 'folds' in self else split} accuracy{' of the ensemble' if is_ensemble else ''}"
+            parts = [f"{name}: {figures['accuracy']:.1%} of {figures['total']:,} rows"]
+            parts += [f"{figures[key]:.1%} {text}" for key, text in FURTHER_ACCURACIES.items() if key in figures]
+            if figures.get("trained_on"):
+                parts.append(f"{figures['trained_on']:,} more repeat training rows")
+            lines.append("; ".join(parts))
+        return lines
+
+
+def train_model(
+    data: Data, out: Path, settings: Settings, options: AnalysisOptions, *, resume: bool, overwrite: bool
+) -> TrainingRun:
+    """Under `accelerate launch`, only the main process gets the figures."""
+    started = time.perf_counter()
+    if settings.architecture not in RULE_LEARNERS:
+        start_workers()
     check_settings(settings)
-    corpus = load_corpus(data, ReadOptions(**reading))
-    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, read_scheme(classes))
-    if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started):
-        return {}
-    summary = {
-        name: value for name, value in read_json(out / RUN).items() if name not in ("settings", "format_version")
-    }
-    if folds:
-        return summary | _pool_folds(settings.folder(out), corpus, settings.vectors)
-    save_split(out, corpus)
-    inflector = load(out, vectors=settings.vectors)
-    return summary | write_cards(out, inflector, corpus, held_out_predictions(inflector, corpus))
+    corpus = load_corpus(data, options.reading)
+    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter, options.given_scheme)
+    inputs = options.files
+    if not train_run(corpus, scheme, settings, out, resume=resume, overwrite=overwrite, started=started, inputs=inputs):
+        return TrainingRun({}, out, settings.vectors)
+    recorded = read_json(out / RUN)
+    figures = {name: value for name, value in recorded.items() if name not in ("settings", "format_version", "files")}
+    if settings.folds:
+        figures["test"] = _pool_folds(settings.folder(out), corpus, settings.vectors)
+    else:
+        save_split(out, corpus)
+        model = load(out, vectors=settings.vectors)
+        figures |= write_cards(out, model, corpus, held_out_predictions(model, corpus))
+    return TrainingRun(figures, out, settings.vectors)
 
 
-def trained(corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, *, replace: bool) -> Inflector:
-    """The model in `out`, once its training has ended. One with other settings is refused, or with `replace` redone."""
+def train_or_reuse(corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, *, replace: bool) -> None:
+    """Finish the run in `out`. One with other settings is refused, or with `replace` redone."""
     if not (out / RUN).exists():
         logger.info("Training %s.", out.name)
     run = partial(train_run, corpus, scheme, settings, out, started=time.perf_counter())
@@ -86,61 +104,66 @@ def trained(corpus: Corpus, scheme: ClassScheme, settings: Settings, out: Path, 
             raise InputError(f"{out} was trained with other settings; pass --overwrite, or another --out") from None
         run(resume=False, overwrite=True)
     save_split(out, corpus)
-    return load(out, vectors=settings.vectors)
 
 
 def save_split(out: Path, corpus: Corpus) -> None:
-    """Published data that is split as it came needs no record."""
-    if corpus.origin not in ("built-in", "hub") or corpus.options:
+    if keeps_split(corpus.origin, corpus.options):
         write_table(pd.concat(rows[ROW].assign(split=name) for name, rows in corpus.splits.items()), out / SPLIT)
 
 
-def held_out_predictions(
-    inflector: Inflector, corpus: Corpus, splits: Sequence[str] = ("validation", "test")
-) -> BySplit:
-    scheme = inflector.description.scheme
-    assert scheme
-    return {name: predict(inflector, corpus, rows, scheme) for name in splits if len(rows := corpus.splits[name])}
+def materials_of(model: Inflector, corpus: Corpus) -> Materials:
+    """For a model on the data that it was just trained on."""
+    assert model.description.scheme
+    return Materials(corpus, model.description.scheme, trained_on=(TrainingRows(corpus.splits["train"], ROW, model),))
 
 
-def _pool_folds(folder: RunFolder, corpus: Corpus, vectors: str | None) -> dict[str, dict[str, Any]]:
+def held_out_predictions(model: Inflector, corpus: Corpus, splits: Sequence[str] = HELD_OUT) -> dict[str, Predictions]:
+    materials, found = materials_of(model, corpus), {}
+    for split in splits:
+        try:
+            if len(corpus.splits[split]):
+                found[split] = predict(model, materials.held_out(split))
+        except NothingHeldOut:
+            logger.warning("All %s rows are also training rows, so there is no %s accuracy.", split, split)
+    return found
+
+
+def _pool_folds(folder: RunFolder, corpus: Corpus, vectors: str | None) -> Figures:
+    """Every row gets an answer, even one that a split by a column leaves in two folds."""
     tables = []
     for fold, (run, part) in enumerate(zip(folder.fold_runs, corpus.folds(folder.folds), strict=True), 1):
-        found = held_out_predictions(inflector := load(run.path, vectors=vectors), part)
+        model = load(run.path, vectors=vectors)
+        gold = materials_of(model, part).gold("test")
+        everything = predict(model, gold)
         save_split(run.path, part)
-        write_cards(run.path, inflector, part, found)
-        tables.append(found["test"].rows.assign(fold=fold).set_axis(part.splits["test"].index))
+        write_cards(
+            run.path, model, part, held_out_predictions(model, part) if gold.trained_on else {"test": everything}
+        )
+        tables.append(everything.rows.assign(fold=fold).set_axis(part.splits["test"].index))
     pooled = pd.concat(tables).sort_index()
     write_table(pooled[[*ROW, "fold"]], folder.path / SPLIT)
-    write_table(pooled, folder.path / OUT_OF_FOLD)
-    return {"test": _figures(predictions_of(folder.path))}
+    write_table(corpus.spelling.restore_rows(pooled), folder.path / OUT_OF_FOLD)
+    system, gold = open_cross_validation(folder.path, AnalysisOptions())
+    return _figures(predict(system, gold.held_out())) | {"trained_on": gold.trained_on}
 
 
-def _figures(predictions: Predictions) -> dict[str, Any]:
-    return summarise(predictions.judged) | {"f1": class_f1(predictions.judged, predictions.scheme.classes)}
+def _figures(predictions: Predictions) -> Figures:
+    return summarise(predictions.judged) | {"f1": class_f1(predictions.judged, predictions.gold.scheme.classes)}
 
 
 def write_cards(
-    out: Path,
-    inflector: Inflector,
-    corpus: Corpus,
-    found: BySplit,
-    remarks: Remarks | None = None,
-) -> dict[str, dict[str, Any]]:
-    """Write the run's card and each seed's, and return the run's metrics by split."""
-    run, description = RunFolder(out, inflector.seeds), inflector.description
-    by_seed = {
-        seed: {split: _figures(own.of_seed(seed)) for split, own in found.items()}
-        for seed in (run.seeds if len(run.seeds) > 1 else [])
-    }
-    results = {
-        split: _figures(own)
-        | {name: count for name, count in own.facts.items() if name != "data"}
-        | {"calibration_error": calibration_error(reliability_of(inflector, own))}
-        | {"seed_accuracies": [figures[split]["accuracy"] for figures in by_seed.values()]}
-        for split, own in found.items()
-    }
-    for seed, figures in by_seed.items():
-        write_model_card(run.of_seed(seed), description, corpus, [seed], figures, Remarks())
-    write_model_card(out, description, corpus, run.seeds, results, remarks or Remarks())
-    return results
+    out: Path, model: Inflector, corpus: Corpus, by_split: dict[str, Predictions], remarks: Remarks | None = None
+) -> dict[str, Figures]:
+    """Write the run's card and each seed's, and return the run's figures by split."""
+    run, has_several = RunFolder(out, model.seeds), len(model.seeds) > 1
+    for seed in run.seeds if has_several else []:
+        of_seed = {split: _figures(predictions.of_seed(seed)) for split, predictions in by_split.items()}
+        write_model_card(run.of_seed(seed), model.description, corpus, [seed], of_seed, Remarks())
+    figures = {}
+    for split, predictions in by_split.items():
+        notes = {name: value for name, value in asdict(predictions.notes).items() if name not in ("data", "split")}
+        figures[split] = _figures(predictions) | notes
+        figures[split]["calibration_error"] = calibration_error(reliability_of(model, predictions))
+        figures[split]["seed_accuracies"] = predictions.seed_accuracies if has_several else []
+    write_model_card(out, model.description, corpus, run.seeds, figures, remarks or Remarks())
+    return figures

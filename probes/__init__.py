@@ -1,1 +1,1 @@
-"""Asks what a model has learnt."""
+"""What a system has learnt: a folder for each analysis."""

@@ -1,84 +1,98 @@
-"""The encoder's states and gates, read from the equations that the model runs."""
+"""A network's states and gates, word by word or at chosen steps."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
-from morpholens.core.errors import InputError
-from morpholens.core.models.inflector import Inflector
-from morpholens.core.models.queries import Features, Query, make_queries
-from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.systems.checkpoints import Model, load
+from morpholens.core.models.queries import Features, checked_words, features_of_each, make_queries
+from morpholens.core.rows import MAX_LEMMA_LENGTH
+from morpholens.modeling.workers import available_cores, run_tasks
+from morpholens.systems.protocol import Described, HasActivations, System
 
-POSITIONS = 4000  # Traced at once, over all seeds.
+logger = logging.getLogger(__name__)
+
+ANY_STEP = 0  # Stands for a random step of each word.
+MAX_WORKERS = 4  # Each needs up to 1.5 GB.
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
 class Activations:
-    """One word's `tokens` (tags, letters, `</s>`), and each component's values [seed, layer, step, size].
-
-    An LSTM has h, c and the gates i, f and o; MED has h. Two directions stand side by side. The transducer reads
-    its tags along with every letter, so they are not among its tokens.
-    """
+    """One word's `tokens`, and each component's `values` [seed, layer, step, size]."""
 
     tokens: list[str]
     values: dict[str, np.ndarray]
 
-
-def neural(inflector: Inflector) -> NeuralInflector:
-    if not isinstance(inflector, NeuralInflector):
-        raise InputError(f"{inflector.description.architecture} is a rule learner, and has no activations")
-    return inflector
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name} {list(values.shape)}" for name, values in self.values.items())
+        return f"<Activations after {' '.join(self.tokens)}; values [seed, layer, step, size]: {shapes}>"
 
 
-def activations(
-    model: Model, lemmas: Iterable[str], features: Features = None, *, epoch: int | None = None
-) -> list[Activations]:
-    """The encoder's activations after each token of each word, at the last epoch or a kept one."""
-    inflector = neural(load(model, epoch=epoch))
-    queries, found = make_queries(inflector.description, lemmas, features), {}
-    for rows, ids, values in _traces(inflector, queries):
-        for i, row in enumerate(rows.tolist()):
-            tokens = [inflector.vocabulary.tokens[token] for token in ids[i]]
-            found[row] = Activations(tokens, {name: own[:, :, :, i].numpy() for name, own in values.items()})
-    return [found[row] for row in range(len(queries))]
+def typed_rows(system: System, lemmas: Iterable[str], features: Features) -> pd.DataFrame:
+    """Words that the user names. Unlike in rows of data, a tag that the model does not know is a mistake."""
+    words = checked_words(lemmas, "lemma", MAX_LEMMA_LENGTH)
+    cells = features_of_each(features, len(words))
+    if isinstance(system, Described):
+        make_queries(system.description, words, cells)
+    return pd.DataFrame({"lemma": words, "features": cells}, dtype="str")
+
+
+def activations_of(system: HasActivations, rows: pd.DataFrame) -> list[Activations]:
+    found = {}
+    for trace in system.traces(rows):
+        for word, row in enumerate(trace.rows.tolist()):
+            values = {name: batch[:, :, :, word] for name, batch in trace.values.items()}
+            found[row] = Activations(trace.tokens[word], values)
+    return [found[row] for row in range(len(rows))]
 
 
 def at_steps(
-    inflector: NeuralInflector, queries: Sequence[Query], steps: Sequence[int], *, gates: bool = False
+    system: HasActivations, rows: pd.DataFrame, steps: Sequence[int], *, gates: bool = False
 ) -> dict[str, Tensor]:
-    """The first seed's components [word, step, layers x size], with h+c where there is a c.
+    """The first seed's components [word, step, layers x size], led by h+c where there is a c.
 
-    Step 1 follows the first token, and -1 follows `</s>`. Step 0 is a random one of each word.
+    Step 1 follows the first token, and -1 the last. Without `gates`, a network that has an h gives only its state.
     """
-    result: dict[str, Tensor] = {}
+    components: dict[str, Tensor] = {}
     random = np.random.default_rng(0)
-    for rows, ids, values in _traces(inflector, queries):
-        length, words = ids.shape[1], torch.arange(len(rows))[:, None]
-        positions = np.tile(
-            np.clip([step - 1 if step > 0 else length + step for step in steps], 0, length - 1), (len(rows), 1)
-        )
-        positions[:, np.equal(steps, 0)] = random.integers(length, size=(len(rows), 1))
-        for name, own in values.items():
-            if name not in ("h", "c") and not gates:
-                continue
-            chosen = own[0].permute(2, 1, 0, 3)[words, positions].flatten(2)
-            result.setdefault(name, torch.empty(len(queries), *chosen.shape[1:]))[rows] = chosen
-    return ({"h+c": torch.cat([result["h"], result["c"]], -1)} if "c" in result else {}) | result
+    for trace in system.traces(rows):
+        words, length = len(trace.rows), len(trace.tokens[0])
+        positions = np.tile(np.clip([position_of(step, length) for step in steps], 0, length - 1), (words, 1))
+        positions[:, np.equal(steps, ANY_STEP)] = random.integers(length, size=(words, 1))
+        for name, values in trace.values.items():
+            if gates or name in ("h", "c") or "h" not in trace.values:
+                by_word = torch.from_numpy(values[0]).permute(2, 1, 0, 3)
+                chosen = by_word[torch.arange(words)[:, None], positions].flatten(2)
+                components.setdefault(name, torch.empty(len(rows), *chosen.shape[1:]))[trace.rows] = chosen
+    if "c" not in components:
+        return components
+    return {"h+c": torch.cat([components["h"], components["c"]], -1)} | components
 
 
-@torch.no_grad()
-def _traces(
-    inflector: NeuralInflector, queries: Sequence[Query]
-) -> Iterator[tuple[np.ndarray, np.ndarray, dict[str, Tensor]]]:
-    sources, seeds = inflector.sources(queries), len(inflector.seeds)
-    read = sources.below(inflector.vocabulary.first_tag) if inflector.network.copies else sources
-    for length in np.unique(read.lengths):
-        same = np.flatnonzero(read.lengths == length)
-        for rows in np.array_split(same, min(len(same), len(same) * length * seeds // POSITIONS + 1)):
-            source = torch.from_numpy(sources.padded(rows).T).to(inflector.device)
-            values = inflector.network.trace(source.expand(seeds, -1, -1))
-            yield rows, read.padded(rows), {name: own.cpu() for name, own in values.items()}
+def position_of(step: int, length: int) -> int:
+    return step - 1 if step > 0 else length + step
+
+
+def per_seed(system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]) -> list[Found]:
+    """Analyse each seed alone. On a CPU, each gets a core."""
+
+    def analyse_all(members: list[HasActivations]) -> list[Found]:
+        found = []
+        for member in members:
+            logger.info("%s seed %d.", doing, member.seeds[0])
+            found.append(analyse(member))
+        return found
+
+    members = [system.member(index) for index in range(len(system.seeds))]
+    workers = 1 if torch.cuda.is_available() else min(len(members), available_cores(), MAX_WORKERS)
+    if workers == 1:
+        return analyse_all(members)
+    shares = [[members[index] for index in share] for share in np.array_split(range(len(members)), workers)]
+    return [found for share in run_tasks([partial(analyse_all, share) for share in shares]) for found in share]

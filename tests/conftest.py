@@ -94,3 +94,20 @@ def trained(toy_file, tmp_path_factory):
         return runs[key]
 
     return get
+
+
+def _failed_if_skipped(report):
+    """Under .ci/run, no test may go missing unseen."""
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("MORPHOLENS_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipping is not allowed in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))

@@ -1,59 +1,111 @@
-"""`morpholens data ...`"""
+"""Loads, describes and exports data sets."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING
 
-from typer import Option, Typer
+from morpholens.options import documented
 
-import morpholens
-from morpholens.commands import options as o
-from morpholens.commands.output import print_json, print_table
+if TYPE_CHECKING:
+    from datasets import DatasetDict
 
-app = Typer(help="List, describe and export data sets.", rich_markup_mode=None)
-MAX_ROWS = 30
+    from morpholens.dataset_scripts.corpus import Data
+    from morpholens.result_frame import ResultFrame
+    from morpholens.systems.options import Table
 
 
-@app.command("list")
-def list_builtin(json: o.Json = False) -> None:
+@documented
+def load_data(
+    data: Data,
+    *,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> DatasetDict:
+    """A `datasets.DatasetDict` of train, validation and test, with the columns lemma, features and form.
+
+    It keeps these options when it is passed on to `train` or to an analysis.
+    """
+    from morpholens.dataset_scripts.corpus import load_corpus
+    from morpholens.dataset_scripts.reading import ReadOptions
+
+    return load_corpus(data, ReadOptions.among(locals())).to_datasets()
+
+
+@documented
+def data_list() -> ResultFrame:
     """List the built-in data sets."""
-    table = morpholens.data_list()
-    if json:
-        print_json({"rows": table})
-    else:
-        print_table(table[["name", "content"]])
+    from morpholens.experiments.data_overview import built_in_data
+    from morpholens.result_frame import ResultFrame
+
+    return ResultFrame.of(built_in_data())
 
 
-@app.command()
-@o.reads_data()
-def show(
-    data: o.Data,
-    cell: o.Cell = None,
-    classes: o.Classes = None,
-    json: o.Json = False,
-    **reading: Any,
-) -> None:
-    """Count a data set's rows, features and classes."""
-    table = morpholens.data_show(data, cell=cell, classes=classes, **reading)
-    facts = table.attrs
-    if json:
-        return print_json(facts | {"classes": table})
-    print("Rows:", ", ".join(f"{count:,} {split}" for split, count in facts["splits"].items()))
-    print(f"{facts['lemmas']:,} lemmas in {facts['cells']:,} cells.")
-    print(f"{facts['duplicate_rows']:,} duplicate rows; {facts['conflicting_rows']:,} rows conflict on their form.")
-    for split, seen in facts["seen_in_training"].items():
-        print(f"Of {split} rows, {seen['lemma']:,} have a training lemma, {seen['lemma_and_cell']:,} in the same cell.")
-    print("Features:", ", ".join(f"{tag} {count:,}" for tag, count in facts["features"].items()) or "none")
-    more = f" (the commonest {MAX_ROWS} of {len(table)}; see --cell and --json)" if len(table) > MAX_ROWS else ""
-    return print_table(table.nlargest(MAX_ROWS, "count").sort_index(), f"Classes: {facts['class_scheme']}{more}")
+@documented
+def data_show(
+    data: Data,
+    *,
+    cell: str | None = None,
+    classes: Table | None = None,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> ResultFrame:
+    """Count a data set's rows, features and classes.
+
+    The table has a row for each class. `attrs` counts rows, features, duplicates and overlaps between splits.
+    """
+    from morpholens.experiments.data_overview import overview
+    from morpholens.result_frame import ResultFrame
+    from morpholens.systems.materials import Materials
+    from morpholens.systems.options import AnalysisOptions
+
+    return ResultFrame.of(overview(Materials.of_data(data, AnalysisOptions.among(locals()))), [data, classes, segments])
 
 
-@app.command()
-@o.reads_data()
-def export(
-    data: o.Data,
-    out: Annotated[Path, Option(help="The folder to write.")],
-    overwrite: o.Overwrite = False,
-    **reading: Any,
-) -> None:
-    """Write a data set as Parquet with a card, ready for `load_dataset` and `push`."""
-    print(morpholens.data_export(data, out, overwrite=overwrite, **reading))
+@documented
+def data_export(
+    data: Data,
+    out: str | Path,
+    *,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> Path:
+    """Write a data set as Parquet with a card, ready for `load_dataset` and `push`.
+
+    Args:
+        out: The folder to write, which is returned.
+    """
+    from morpholens.dataset_scripts.corpus import load_corpus
+    from morpholens.dataset_scripts.reading import ReadOptions
+    from morpholens.experiments.sharing import export_corpus
+
+    return export_corpus(load_corpus(data, ReadOptions.among(locals())), Path(out).expanduser(), overwrite=overwrite)

@@ -1,136 +1,169 @@
-"""The commands that ask what a model has learnt, and that reproduce the papers."""
+"""Whole investigations. Their workers start first, and import while the caller does."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
-
-import morpholens
-from morpholens.commands import options as o
-from morpholens.commands.output import print_json, print_table
 from morpholens.core.errors import InputError
+from morpholens.options import documented
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from morpholens.dataset_scripts.corpus import Data
+    from morpholens.result_frame import ResultFrame
+    from morpholens.systems.opening import SystemLike
+    from morpholens.systems.options import Table
 
 
-def _items(text: str | None) -> list[str]:
-    return [item.strip() for item in (text or "").split(",") if item.strip()]
+PAPERS = ("dankers2021", "king2020")
 
 
-@o.reads_data()
-def wug(
-    model: o.Model,
-    data: o.OwnData = None,
-    input: Annotated[Path | None, Option(help="Your nonce words, with or without speakers' counts.")] = None,
-    swap: Annotated[str | None, Option(help="Tags to swap for each other on real words, as in MASC,FEM.")] = None,
-    lengthen: Annotated[str | None, Option(help="Material to add to real words, as in See,Haupt.")] = None,
-    cell: o.Cell = None,
-    classes: o.Classes = None,
-    epoch: o.Epoch = None,
-    vectors: o.VectorFile = None,
-    out: o.OutPage = None,
-    overwrite: o.Overwrite = False,
-    json: o.Json = False,
-    **reading: Any,
-) -> None:
-    """Inflect nonce words; with DATA, also swap features and lengthen real words."""
-    options = o.passed(locals(), "json", "swap", "lengthen")
-    rows = morpholens.wug(**options, swap=_items(swap), lengthen=_items(lengthen))
-    facts, rows.attrs = rows.attrs, {}
-    if json:
-        return print_json({"rows": rows} | facts)
-    from morpholens.cards.text import model_note, wide_shares
+@documented
+def study(
+    data: Data,
+    out: str | Path | None = None,
+    *,
+    model: SystemLike | None = None,
+    full: bool = False,
+    recipe: str = "fast",
+    seeds: int = 1,
+    epochs: int | None = None,
+    vectors: str | None = None,
+    classes: Table | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> Path:
+    """Train the LSTM, the transducer and the rule learners, analyse them and write report.html.
 
-    answers = rows[(rows["compound"] == "") & (rows["seed"] == rows["seed"][0])].groupby("lemma", sort=False)
-    print_table(answers["prediction"].agg(list).reset_index().head(30), "The first seed's answers (all with --out):")
-    print_table(wide_shares(facts["shares"], ["compound", "features", "group"]), "Classes, over all seeds:")
-    print_table(
-        [row for row in facts["group_effect"] if row["interval"]],
-        "Differences between the groups, over seeds:",
-    )
-    print_table(facts["speakers"], "Correlation with speakers:")
-    if "enforced_features" in facts:
-        print_table(
-            wide_shares(facts["enforced_features"], ["enforced", "when"]),
-            "Real words with a feature enforced:",
-        )
-    print_table(facts.get("enforced_length", []), "Real words lengthened: how often they keep their class.")
-    return print(f"\n{note}\n" if (note := model_note(facts)) else "", end="")
+    It returns the report's path. An unfinished study with the same settings goes on.
 
+    Args:
+        out: The study's folder. By default, runs/study-DATA.
+        model: Study this model, and train no network.
+        full: Use all rows, and not a sample of 20,000.
+        vectors: Lemma vectors, for the transducer or for the given model.
+    """
+    from morpholens.core.worker_pool import start_workers
 
-@o.reads_data()
-def probe(
-    model: o.Model,
-    data: o.OwnData = None,
-    label: Annotated[str | None, Option(help="Probe for this column, in place of the predicted class.")] = None,
-    over_epochs: Annotated[str | None, Option(help="Also probe these kept epochs, as in 3,5,10.")] = None,
-    word: Annotated[str | None, Option(help="Also follow this one word through the encoder.")] = None,
-    features: o.WordFeatures = "",
-    map_words: Annotated[int | None, Option(min=0, help="Words per class in t-SNE maps; in a page, 100.")] = None,
-    cell: o.Cell = None,
-    classes: o.Classes = None,
-    epoch: o.Epoch = None,
-    vectors: o.VectorFile = None,
-    out: o.OutPage = None,
-    overwrite: o.Overwrite = False,
-    json: o.Json = False,
-    **reading: Any,
-) -> None:
-    """Find what linear probes can read from the encoder, and where."""
-    options = o.passed(locals(), "json", "over_epochs")
-    if not all(map(str.isdecimal, _items(over_epochs))):
-        raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
-    rows = morpholens.probe(**options, over_epochs=list(map(int, _items(over_epochs))))
-    facts, rows.attrs = rows.attrs, {}
-    if json:
-        return print_json({"rows": rows} | facts)
-    from morpholens.cards.text import model_note, probe_summary, wide_shares
+    if model is None:
+        start_workers()
+    from morpholens.experiments.study.command import run_study
+    from morpholens.systems.options import AnalysisOptions
 
-    print_table(probe_summary(rows), "Macro F1 on validation words:")
-    print(f"\nThe sparse probes drop {rows['sparsity'].mean():.1%} of their weights.", model_note(facts))
-    return print_table(
-        wide_shares(facts["word"], ["step", "token"]) if word else [], f"The probes' belief as {word} is read:"
+    options = AnalysisOptions.among(locals())
+    return run_study(
+        data,
+        out,
+        model,
+        options,
+        full=full,
+        recipe=recipe,
+        seeds=seeds,
+        epochs=epochs,
+        resume=resume,
+        overwrite=overwrite,
     )
 
 
-@o.reads_data()
-def intervene(
-    model: o.Model,
-    data: o.OwnData = None,
-    alpha: Annotated[float | None, Option(help="The step's size. By default, chosen on validation words.")] = None,
-    word: Annotated[str | None, Option(help="Steer only this word.")] = None,
-    features: o.WordFeatures = "",
-    to: Annotated[str | None, Option(help="The class to steer --word to, as in --to=-s.")] = None,
-    cell: o.Cell = None,
-    classes: o.Classes = None,
-    epoch: o.Epoch = None,
-    out: o.OutPage = None,
-    overwrite: o.Overwrite = False,
-    json: o.Json = False,
-    **reading: Any,
-) -> None:
-    """Push the encoder's final state towards a class, and see whether the form follows."""
-    rows = morpholens.intervene(**o.passed(locals(), "json"))
-    facts, rows.attrs = rows.attrs, {}
-    if json:
-        return print_json({"rows": rows} | facts)
-    from morpholens.cards.text import intervention_summary
+@documented
+def fill(
+    table: Table,
+    out: str | Path | None = None,
+    *,
+    folds: int = 4,
+    epochs: int | None = None,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+) -> ResultFrame:
+    """Fill the blanks of a table of paradigms, and list the recorded forms that look like slips.
 
-    return print_table(rows) if word else print_table(intervention_summary(rows), "Outcomes on test words:")
+    The result has a row for each blank, with its probability. `attrs` has the `suspects`, least likely first; the
+    cross-validated `accuracy` on the recorded forms; and the columns that stay `unfilled`. For a DataFrame,
+    `.tables["filled"]` is its completed copy.
+
+    Args:
+        table: A row per lemma and a column per cell.
+        out: The filled copy to write, as .xlsx, .csv or .tsv.
+        folds: How many models to train, each without one part of the forms.
+    """
+    from morpholens.core.files import check_out
+    from morpholens.core.worker_pool import start_workers
+
+    check_out(out, overwrite, table, segments)
+    start_workers()
+    import pandas as pd
+
+    from morpholens.dataset_scripts.reading import ReadOptions
+    from morpholens.experiments.filling import fill_table
+    from morpholens.result_frame import ResultFrame
+
+    source = table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
+    copy = None if out is None else Path(out).expanduser()
+    return ResultFrame.of(fill_table(source, copy, ReadOptions.among(locals()), folds, epochs), [table, segments])
 
 
+@documented
 def reproduce(
-    paper: Annotated[str, Argument(metavar="PAPER", help="dankers2021 or king2020.")],
-    out: Annotated[Path | None, Option(help="By default, runs/PAPER.")] = None,
-    seeds: o.Seeds = 5,
-    recipe: Annotated[str | None, Option(help="fast or paper. By default, paper for Dankers' LSTM, else fast.")] = None,
-    epochs: o.Epochs = None,
-    vectors: Annotated[str, Option(help="For king2020: navec, a file, or an encoder's Hub id.")] = "navec",
-    stemmed_vectors: Annotated[str | None, Option(help="A file of vectors trained on a stemmed corpus.")] = None,
-    treebank: Annotated[list[Path] | None, Option(help="A Russian CoNLL-U file. By default, UD_Russian-GSD.")] = None,
-    overwrite: o.Overwrite = False,
-) -> None:
-    """Run a paper's experiments, and print our figures beside the paper's, with verdicts."""
-    for title, table in morpholens.reproduce(**o.passed(locals(), "treebank"), treebank=treebank or ()).items():
-        print_table(table, title)
+    paper: str,
+    out: str | Path | None = None,
+    *,
+    seeds: int = 5,
+    recipe: str | None = None,
+    epochs: int | None = None,
+    vectors: str = "navec",
+    stemmed_vectors: str | None = None,
+    treebank: Sequence[str] | Sequence[Path] = (),
+    overwrite: bool = False,
+) -> dict[str, pd.DataFrame]:
+    """Run a paper's experiments, and print our figures beside the paper's, with verdicts.
 
+    It writes a report, and returns its tables by title, the verdicts last. Finished models in `out` are reused.
 
-COMMANDS: list[o.Command] = [wug, probe, intervene, reproduce]
+    Args:
+        paper: dankers2021 or king2020.
+        out: The folder to write. By default, runs/PAPER.
+        recipe: fast or paper. By default, paper for the LSTM of Dankers et al., and otherwise fast.
+        vectors: For king2020: navec, a file, or an encoder's Hub id.
+        stemmed_vectors: For king2020: a file of vectors that were trained on a stemmed corpus.
+        treebank: For king2020: a Russian CoNLL-U file; may be given several times. By default, UD_Russian-GSD.
+    """
+    from morpholens.core.worker_pool import start_workers
+
+    if paper not in PAPERS:
+        raise InputError(f"no paper {paper!r}; choose from {', '.join(PAPERS)}")
+    start_workers()
+    from morpholens.experiments.dankers2021.analyses import Dankers2021
+    from morpholens.experiments.king2020.analyses import King2020
+    from morpholens.experiments.reproduction import reproduce_paper
+
+    return reproduce_paper(
+        Dankers2021(recipe)
+        if paper == "dankers2021"
+        else King2020(recipe or "fast", vectors, stemmed_vectors, treebank),
+        Path(out or Path("runs", paper)).expanduser(),
+        seeds=seeds,
+        recipe=recipe,
+        epochs=epochs,
+        overwrite=overwrite,
+        inputs=[vectors, stemmed_vectors, *treebank],
+    )

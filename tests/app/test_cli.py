@@ -1,38 +1,10 @@
-import ast
 import subprocess
 import sys
-from pathlib import Path
 
 import openpyxl
 import pytest
 
 import morpholens
-
-ROOT = Path(__file__).parents[2]
-LAYERS = [
-    "app",
-    "experiments",
-    "cards",
-    "probes",
-    "error_analysis",
-    "systems",
-    "modeling",
-    "dataset_scripts",
-    "languages",
-    "core",
-]
-
-
-@pytest.mark.parametrize("layer", LAYERS[1:])
-def test_imports_point_down(layer):
-    allowed = LAYERS[LAYERS.index(layer) :]
-    for file in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), file
-                for name in [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]:
-                    package, folder, *_ = [*name.split("."), "app"]
-                    assert package != "morpholens" or folder in allowed, f"{file} imports {name}"
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import morpholens
+from morpholens.core.classes import ClassScheme
 from morpholens.core.edits import edit_rule
-from morpholens.core.symbols import Segmenter
-from morpholens.error_analysis.annotations import annotate
-from morpholens.error_analysis.categories import Categoriser
-from morpholens.error_analysis.errors import ErrorAnalysis, reductions
+from morpholens.error_analysis.errors.annotations import annotate
+from morpholens.error_analysis.errors.categories import Categoriser
+from morpholens.error_analysis.errors.labelled import LabelledErrors, reductions
 from morpholens.languages import get_language
+from morpholens.systems.materials import GoldRows
 
 RUSSIAN = {
     "бумажка": ("-е+о", ["-i е", "+i о"], ["stem-edit"]),
@@ -75,23 +76,32 @@ def test_categories_from_the_language_alone(language, error, categories):
 
 
 @given(st.text(min_size=1) | st.text("ab", min_size=1), st.text("ab", min_size=1), st.text() | st.text("ab"))
-def test_annotations_account_for_the_difference_in_length_and_any_text_gets_a_category(lemma, form, prediction):
+def test_annotations_account_for_the_difference_in_length(lemma, form, prediction):
     signs = {"+i": 1, "-d": 1, "-i": -1, "+d": -1}
     annotations = annotate(lemma, edit_rule(lemma, form), edit_rule(lemma, prediction))
     assert sum(signs[a[:2]] * len(a[3:]) for a in annotations) == len(prediction) - len(form)
-    assert Categoriser(get_language("ru"), TRAINING, [], []).categorise(lemma, "N;ACC;PL", form, prediction)
+
+
+@given(st.text(min_size=1) | st.text("ab", min_size=1), st.text("ab", min_size=1), st.text() | st.text("ab"))
+def test_any_text_gets_the_categories_that_its_letters_show(lemma, form, prediction):
+    categoriser = Categoriser(get_language("ru"), TRAINING, [(lemma, "N;DAT;SG", form + "x")], [])
+    labels = categoriser.categorise(lemma, "N;ACC;PL", form, prediction)
+    assert ("unchanged" in labels) == (prediction == lemma)
+    assert "other" not in labels or len(labels) == 1
+    assert "stem-edit" not in labels or form not in prediction or " " in lemma
+    assert "unchanged" in categoriser.categorise(lemma, "N;ACC;PL", form, lemma)
+    assert categoriser.categorise(lemma, "N;ACC;PL", form, form + "x")["wrong-cell"] == ("attested", "N;DAT;SG")
 
 
 def analysis(*predictions):
     rows = pd.DataFrame(
         [(w, "PL", "ba" + w) for w in ("kelo", "pino", "dumo", "lato")], columns=["lemma", "features", "form"]
     )
-    return ErrorAnalysis.of(
-        rows.assign(prediction=predictions),
-        get_language(None),
-        pd.DataFrame(TRAINING, columns=rows.columns),
-        Segmenter(),
+    training = pd.DataFrame(TRAINING, columns=rows.columns)
+    gold = GoldRows(
+        rows=rows, scheme=ClassScheme("", ()), language=get_language(None), everything=rows, training=training
     )
+    return LabelledErrors.of(rows.assign(prediction=predictions), gold)
 
 
 def test_evidence_summaries_and_reductions():

@@ -11,7 +11,7 @@ from morpholens.core.symbols import Segmenter
 from morpholens.core.uncertainty import mcnemar, permutation_test, share_interval
 from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.error_analysis import METRIC
-from morpholens.error_analysis.comparison import compare_outcomes
+from morpholens.error_analysis.comparison.difference import compare_outcomes
 from morpholens.languages import get_language
 
 GERMAN = language_scheme(get_language("de"), ["MASC"])
@@ -114,15 +114,15 @@ def test_mcnemar_is_the_binomial_test_and_the_test_by_lemma_with_one_row_each(fi
 
 @given(st.lists(st.lists(st.integers(-1, 1), min_size=1, max_size=6), min_size=2, max_size=8))
 def test_the_test_by_lemma_equals_scipys_exhaustive_one(by_lemma):
-    expected = stats.permutation_test(([sum(own) for own in by_lemma],), np.sum, permutation_type="samples").pvalue
-    lemmas = [i for i, own in enumerate(by_lemma) for _ in own]
+    expected = stats.permutation_test(([sum(rows) for rows in by_lemma],), np.sum, permutation_type="samples").pvalue
+    lemmas = [i for i, rows in enumerate(by_lemma) for _ in rows]
     assert permutation_test(lemmas, np.concatenate(by_lemma)) == pytest.approx(expected)
 
 
 def test_verdicts_rest_on_lemmas_and_on_the_spread_over_seeds():
     first, second = np.arange(200) >= 20, np.ones(200, bool)
     one_lemma = compare_outcomes(np.arange(200) // 20, first, second)
-    assert one_lemma["p_value"] < 0.001
-    assert one_lemma["verdict"] == "no significant difference"
-    assert compare_outcomes(np.arange(200), first, second)["verdict"] == "the second is better"
-    assert "spread" in compare_outcomes(np.arange(200), first, second, ([0.6, 0.9], []))["verdict"]
+    assert one_lemma.p_value < 0.001
+    assert one_lemma.verdict == "no significant difference"
+    assert compare_outcomes(np.arange(200), first, second).verdict == "the second is better"
+    assert "spread" in compare_outcomes(np.arange(200), first, second, ([0.6, 0.9], [])).verdict

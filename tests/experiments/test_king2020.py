@@ -1,10 +1,13 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.experiments import king2020, reproduction
-from morpholens.experiments.russian_sets import dictionary_verbs, treebank_nouns
+from morpholens.experiments import reproduction
+from morpholens.experiments.king2020 import analyses as king2020
+from morpholens.experiments.king2020.russian_sets import dictionary_verbs, treebank_nouns
 
 
 def test_verbs_get_their_conjugation_and_the_shared_tasks_cells():
@@ -37,19 +40,19 @@ def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, mo
     small = replace(corpus, splits={name: rows.sample(400, random_state=0) for name, rows in corpus.splits.items()})
     for module in (king2020, reproduction):
         monkeypatch.setattr(module, "load_corpus", lambda _: small)
-    printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 3).out
-    for text in (
-        "Tables 8 and 9",
-        "88.9%",
-        "Table 6",
-        "Verdicts",
-        "Table 10",
-        "Table 11",
-        "Table 12",
-        "animacy",
-        "Footnote 9",
-    ):
-        assert text in printed
+    printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 12, "--recipe", "fast").out
+    assert all(title in printed for title, _ in king2020.SECTIONS.values())
+    test = small.split("test")
+    right = {}
+    for name in ("base", "vectors"):
+        by_seed = morpholens.load(tmp_path / name).raw().inflect_by_seed(test["lemma"], test["features"])
+        right[name] = pd.DataFrame(by_seed).eq(test["form"], axis=0).to_numpy().mean()
+    table = pd.read_csv(tmp_path / "tables/accuracy-1.tsv", sep="\t").set_index(["models", "split"])
+    ours = table.loc[("single", "test"), ["first_accuracy", "second_accuracy", "difference"]].tolist()
+    assert ours == pytest.approx([right["base"], right["vectors"], right["vectors"] - right["base"]])
+    assert 0 < right["base"] != right["vectors"]
+    verdicts = pd.read_csv(tmp_path / "tables/verdicts-2.tsv", sep="\t").set_index("what")
+    assert verdicts.loc["single, test, without vectors", "verdict"] == "lower"
     header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers-1.tsv").read_text().splitlines())
     found = dict(zip(header, animacy, strict=True))
     assert float(found["accuracy"]) > float(found["majority_accuracy"]) + 0.1

@@ -13,9 +13,9 @@ from morpholens.dataset_scripts.corpus import load_corpus
 
 def analyses(cli, run, data):
     found = {command: cli(command, run, data, "--json") for command in ("evaluate", "errors", "wug", "probe")}
-    assert not any(character >= "\U000f0000" for own in found.values() for character in own.out)
+    assert not any(character >= "\U000f0000" for printed in found.values() for character in printed.out)
     assert found["wug"].json["rows"] and found["probe"].json["rows"]
-    return {command: own.json for command, own in found.items()}
+    return {command: printed.json for command, printed in found.items()}
 
 
 @pytest.mark.parametrize("segments", ["graphemes", "spaces"])

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,11 +9,17 @@ from toy import toy_rows
 import morpholens
 from morpholens import InputError
 from morpholens.cards.exports import as_latex
+from morpholens.cards.report import Table
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.experiments import reproduction, studies, study_sections, verdicts
-from morpholens.probes.reliance import reliance
+from morpholens.experiments import reproduction, verdicts
+from morpholens.experiments.study import command, plan
+from morpholens.experiments.study.analyses import ANALYSES
+from morpholens.probes.reliance.analysis import reliance
+from morpholens.systems.materials import Materials
+from morpholens.systems.options import AnalysisOptions
 
-QUICK = [study_sections.systems, study_sections.data, study_sections.errors]
+NAMED = {analysis.name: analysis for analysis in ANALYSES}
+QUICK = [NAMED["systems"], NAMED["data"], NAMED["errors"]]
 
 
 def test_an_interrupted_study_goes_on_and_other_data_or_settings_are_never_reused(tmp_path, monkeypatch):
@@ -20,15 +27,19 @@ def test_an_interrupted_study_goes_on_and_other_data_or_settings_are_never_reuse
 
     def systems(*arguments):
         calls.append("systems")
-        return study_sections.systems(*arguments)
+        return NAMED["systems"].run(*arguments)
 
     def errors(*arguments):
         calls.append("errors")
         if calls.count("errors") == 1:
             raise KeyboardInterrupt
-        return study_sections.errors(*arguments)
+        return NAMED["errors"].run(*arguments)
 
-    monkeypatch.setattr(studies, "ANALYSES", [systems, errors])
+    monkeypatch.setattr(
+        command,
+        "ANALYSES",
+        [replace(NAMED["systems"], run=systems), replace(NAMED["errors"], run=errors, only_one=True)],
+    )
     with pytest.raises(KeyboardInterrupt):
         morpholens.study(rows, tmp_path, epochs=1)
     written = (weights := tmp_path / "transducer/model.safetensors").stat().st_mtime_ns
@@ -43,15 +54,15 @@ def test_an_interrupted_study_goes_on_and_other_data_or_settings_are_never_reuse
     assert calls == ["systems", "errors", "errors"] and weights.stat().st_mtime_ns == written
     assert 'id="systems"' in page and 'id="errors"' in page and 'id="probes"' not in page
     (tmp_path / "figures/mine.png").write_text("mine")
-    monkeypatch.setattr(studies, "ANALYSES", [study_sections.data])
+    monkeypatch.setattr(command, "ANALYSES", [NAMED["data"]])
     morpholens.study(rows[1:], tmp_path, epochs=1, overwrite=True)
     assert sorted(file.name for file in (tmp_path / "figures").iterdir()) == ["data-1.pdf", "data-1.png", "mine.png"]
     assert weights.stat().st_mtime_ns != written
 
 
 def test_all_systems_get_the_same_sample_and_the_report_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(studies, "SAMPLE_ROWS", 100)
-    monkeypatch.setattr(studies, "ANALYSES", QUICK)
+    monkeypatch.setattr(plan, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(command, "ANALYSES", QUICK)
     toy_rows(400).to_csv(data := tmp_path / "rows.csv", index=False)
     page = morpholens.study(data, tmp_path / "a", epochs=1).read_text(encoding="utf-8")
     record = json.loads((tmp_path / "a/record.json").read_text(encoding="utf-8"))
@@ -64,7 +75,7 @@ def test_all_systems_get_the_same_sample_and_the_report_says_so(tmp_path, monkey
 
 
 def test_a_given_model_is_studied_and_a_changed_one_is_noticed(trained, toy_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(studies, "ANALYSES", QUICK)
+    monkeypatch.setattr(command, "ANALYSES", QUICK)
     model = shutil.copytree(trained(), tmp_path / "model")
     morpholens.study(toy_file, tmp_path / "a", model=model)
     assert not (tmp_path / "a/transducer").exists()
@@ -74,16 +85,13 @@ def test_a_given_model_is_studied_and_a_changed_one_is_noticed(trained, toy_file
 
 
 def test_reliance_finds_what_the_toy_language_depends_on(trained, toy_file):
-    corpus = load_corpus(toy_file)
-    table = reliance(
-        morpholens.load(trained("transducer")), corpus.split("test"), corpus.split("train"), corpus.segmenter
-    )
+    table = reliance(morpholens.load(trained("transducer")), Materials.of_data(toy_file, AnalysisOptions())).rows
     shares = table.set_index("changed")["share"]
     assert shares["the features"] > 0.95 > 0.2 > shares["the last symbol"] > shares["the first symbol"] == 0
 
 
 def test_latex_keeps_text_as_text():
-    lines = as_latex(pd.DataFrame({"a_b": ["[x] 5% & \\input{y}", "--~"], "accuracy": [0.5, 1.0]})).splitlines()
+    lines = as_latex(Table(pd.DataFrame({"a_b": ["[x] 5% & \\input{y}", "--~"], "accuracy": [0.5, 1.0]}))).splitlines()
     assert lines[4:6] == [r"{[}x] 5\% \& \textbackslash{}input\{y\} & 50.0\% \\", r"-{}-\textasciitilde{} & 100.0\% \\"]
 
 
@@ -92,16 +100,16 @@ def test_verdicts_follow_from_the_numbers():
     pairs = (0.505, tight), (0.55, tight), (0.45, tight), (0.55, loose)
     assert [verdicts.figure("", "", *pair).verdict for pair in pairs] == ["agrees", "lower", "higher", "agrees"]
     effects = tight, [-x for x in tight], [x - 0.49 for x in loose], [0.5]
-    found = [verdicts.finding("", "", 0.1, own).verdict for own in effects]
+    found = [verdicts.finding("", "", 0.1, effect).verdict for effect in effects]
     assert found == ["holds", "reversed", "not shown", "needs two seeds"]
 
 
 def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared, cli, tmp_path, monkeypatch):
     corpus = load_corpus("dankers2021")
     short = {name: rows[rows["lemma"].str.len() < 6] for name, rows in corpus.splits.items()}
-    monkeypatch.setattr(reproduction, "load_corpus", lambda _: studies.replace(corpus, splits=short))
-    monkeypatch.setattr("morpholens.experiments.dankers2021.PROBED_EPOCHS", ())
-    monkeypatch.setattr("morpholens.experiments.probe_tests.MAP_WORDS", 10)
+    monkeypatch.setattr(reproduction, "load_corpus", lambda _: replace(corpus, splits=short))
+    monkeypatch.setattr("morpholens.experiments.dankers2021.analyses.PROBED_EPOCHS", ())
+    monkeypatch.setattr("morpholens.experiments.dankers2021.analyses.MAP_WORDS", 10)
     found = cli("reproduce", "dankers2021", "--out", tmp_path, "--seeds", 2, "--recipe", "fast", "--epochs", 6)
     assert found.err.startswith("This takes about")
     judged = pd.concat(pd.read_csv(tmp_path / f"tables/verdicts-{i}.tsv", sep="\t") for i in (1, 2)).set_index("what")

@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM
 import morpholens
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.error_analysis.calibration import calibration_error, reliability
+from morpholens.error_analysis.accuracy.calibration import calibration_error, reliability
 from morpholens.modeling.training.calibration import LOG_INVERSE_TEMPERATURES
 from morpholens.modeling.transducer.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
 from morpholens.modeling.transducer.word_memory import WordMemory

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +13,14 @@ from morpholens.core.models.description import Description
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.error_analysis.ranking.analysis import has_relative
 from morpholens.languages import get_language
-from morpholens.probes import behaviour, length, nonce_words
-from morpholens.probes.wug import class_probabilities, group_effect, human_likeness, wug_shares
+from morpholens.probes.classes import predict_classes
+from morpholens.probes.enforced import length
+from morpholens.probes.enforced.features import enforce_feature
+from morpholens.probes.wug.analysis import group_effect, wug_shares
+from morpholens.probes.wug.speakers import class_probabilities, human_likeness
+from morpholens.probes.wug.words import listed_words
 
 GERMAN = language_scheme(get_language("de"), ["MASC"])
 NAMES = dict(zip(GERMAN.classes, ["en", "e", "zero", "er", "s", "other"], strict=True))
@@ -30,8 +37,8 @@ class Scripted(Inflector):
 
     def candidates(self, queries, n, beam):
         answers = [[self.answer(seed, query.lemma, query.tags[0]) for query in queries] for seed in self.seeds]
-        answers = [[{a: 1} if isinstance(a, str) else a for a in own] for own in answers]
-        return [[[Candidate(form, np.log(p)) for form, p in a.items()][:n] for a in own] for own in answers]
+        answers = [[{a: 1} if isinstance(a, str) else a for a in of_seed] for of_seed in answers]
+        return [[[Candidate(form, np.log(p)) for form, p in a.items()][:n] for a in of_seed] for of_seed in answers]
 
     def scores(self, queries, forms):
         return np.array([[-len(form) for form in forms]] * len(self.seeds))
@@ -51,22 +58,24 @@ def test_the_authors_wug_predictions_give_the_authors_shares(shared, published, 
                 (seed, prefix + word, tag): line.replace(" ", "") for word, line in zip(words, lines, strict=True)
             }
     model = Scripted(lambda *key: answers[key])
-    predictions = behaviour.predict_classes(model, nonce_words.built_in(model.description, GERMAN).items, GERMAN)
+    predictions = predict_classes(model, listed_words(model.description, GERMAN).items, GERMAN)
     shares = wug_shares(predictions, GERMAN)
     assert len(shares) == 6 * 2 * 6
     for row in shares.to_dict("records"):
         name = next(name for name, key in conditions.items() if key == (row["compound"].lower(), row["features"]))
         expected = published["nonce"][f"epoch{epoch}"][name][row["group"].replace("-", "_")][NAMES[row["class"]]]
         assert 100 * row["share"] == pytest.approx(expected, abs=0.006)
-    own = predictions.query("features == 'NEUT' and compound == ''")
-    by_seed = (own["class"] == "-s").groupby([own["group"], own["seed"]]).mean()
+    neuter = predictions.query("features == 'NEUT' and compound == ''")
+    by_seed = (neuter["class"] == "-s").groupby([neuter["group"], neuter["seed"]]).mean()
     found = group_effect(predictions, GERMAN).set_index(["features", "class"]).loc[("NEUT", "-s"), "p_value"]
     assert found == pytest.approx(stats.ttest_rel(by_seed["rhyme"], by_seed["non-rhyme"]).pvalue)
 
 
 def test_enforced_gender_uses_the_rows_that_lack_it(published):
     model = Scripted(lambda _, lemma, tag: lemma + {"FEM": "en", "MASC": "e", "NEUT": "s"}[tag], seeds=1)
-    table = behaviour.enforce_feature(model, load_corpus("dankers2021").split("validation"), GERMAN, ["f", "m", "n"])
+    table = enforce_feature(
+        model, load_corpus("dankers2021").split("validation"), GERMAN, ["f", "m", "n"], model.description
+    )
     assert table.groupby("enforced").size().tolist() == [published["enforce_gender"][g]["n"] for g in "fmn"]
     assert set(table.query("enforced == 'FEM'")["after"]) == {"-(e)n"}
     assert set(table.query("enforced == 'FEM'")["before"]) == {"-e", "-s"}
@@ -89,13 +98,13 @@ def test_a_length_shortcut_is_claimed_only_on_intact_stems(fault):
 def test_the_ending_only_rule_and_compounds():
     pairs = [("haupttunnel", "hautunnels"), ("wagen", "wagen"), ("wagen", "wogen"), ("see", "seen")]
     assert [length.class_by_ending(GERMAN, *pair) for pair in pairs] == ["-s", "zero", "other", "-(e)n"]
-    assert [length.joined("See", word, Segmenter()) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
-    assert length.inflects_at_start(pd.DataFrame({"lemma": ["tu"], "form": ["batu"]}))
+    assert [length.compound("See", word, Segmenter()) for word in ("Hund", "hund")] == ["Seehund", "seehund"]
+    assert length.inflects_at_start(pd.DataFrame({"lemma": ["tu"], "form": ["batu"]}), Segmenter())
 
 
 def test_a_model_with_the_speakers_shares_is_the_most_human():
     guess = Scripted(lambda _, lemma, tag: {lemma + "e": 0.6, lemma + "en": 0.1, lemma + "n": 0.1}, seeds=2)
-    words = nonce_words.built_in(guess.description, GERMAN)
+    words = listed_words(guess.description, GERMAN)
     counts = words.productions.query("study == '2'").set_index(["lemma", "features"]).sort_index()
     suffixes = dict(zip(GERMAN.classes, ["en", "e", "", "er", "s", "x"], strict=True))
     mimic = Scripted(
@@ -134,10 +143,19 @@ def test_other_languages_get_invented_words_and_classes(shared, tmp_path, data, 
     assert len(rows) == 24
     assert not rows["lemma"].isin(load_corpus(data).split("all")["lemma"]).any()
     assert (rows["class"] == usual).sum() > 4
-    assert not any(row.get("shortcut") is True for row in rows.attrs["enforced_length"])
+    lengthened = [row for row in rows.attrs["enforced_length"] if row["added"] == "re"]
+    assert len(lengthened) > 1 and [row["shortcut"] for row in lengthened] == [False] * len(lengthened)
 
 
 def test_the_share_of_nouns_with_a_relative(published):
     corpus = load_corpus("dankers2021")
     expected = published["data_audit"]["overlap"]["test"]["ends_in_train_noun_min4_same_gender"]["count"]
-    assert sum(behaviour.has_relative(corpus.split("test"), corpus.split("train"))) == expected
+    assert sum(has_relative(corpus.split("test"), corpus.split("train"), corpus.segmenter)) == expected
+
+
+def test_relatives_and_stems_are_made_of_whole_symbols():
+    spaced, training = Segmenter("spaces"), pd.DataFrame({"lemma": ["S a t a", "t a m a"], "features": ""})
+    rows = pd.DataFrame({"lemma": ["b u k a tS a t a", "b u k a t a m a"], "features": ""})
+    assert has_relative(rows, training, spaced).tolist() == [False, True]
+    scheme = replace(GERMAN, segmenter=spaced)
+    assert [length.class_by_ending(scheme, "k a", form) for form in ("x a s", "x a ts")] == ["-s", "other"]

@@ -7,15 +7,14 @@ from toy import tiny_model, toy_rows
 
 import morpholens
 from morpholens.core.classes import ClassScheme
-from morpholens.core.models.queries import make_queries
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.experiments.probe_tests import probe_rows
 from morpholens.modeling.neural_inflector import NeuralInflector
-from morpholens.probes import linear_probes
 from morpholens.probes.activations import at_steps
-from morpholens.probes.interventions import Intervention, gradient_step
-from morpholens.probes.linear_probes import train_probes
-from morpholens.probes.probe_data import ProbeRows
+from morpholens.probes.interventions.steering import Steering, gradient_step
+from morpholens.probes.probing import linear_probes
+from morpholens.probes.probing.labels import ProbeRows
+from morpholens.probes.probing.linear_probes import train_probes
+from morpholens.systems.materials import Materials
 
 
 @pytest.mark.parametrize("architecture", ["lstm", "bilstm-attention", "med"])
@@ -24,7 +23,7 @@ def test_activations_equal_torch_nn(architecture):
     model = tiny_model(architecture)
     word = morpholens.activations(NeuralInflector.of_model(model), ["badu", "mal", "tok"], "FEM")[1]
     assert word.tokens == ["[FEM]", "m", "a", "l", "</s>"]
-    values = {name: torch.from_numpy(own[0]) for name, own in word.values.items()}
+    values = {name: torch.from_numpy(by_seed[0]) for name, by_seed in word.values.items()}
     x = model.embedding(torch.tensor([model.config.vocabulary.ids[token] for token in word.tokens]))
     torch.testing.assert_close(values["h"][-1], model.encoder(x)[0])
     if architecture != "lstm":
@@ -115,15 +114,15 @@ def test_any_column_can_be_probed_in_any_architecture(trained):
 
 def test_the_step_is_the_gradient_and_reaches_the_right_states(trained, toy_file):
     inflector = morpholens.load(trained())
-    intervention = Intervention(inflector, probe_rows(load_corpus(toy_file), inflector.description.scheme))
-    queries = make_queries(inflector.description, ["bad", "timok", "bañ"], ["FEM", "NEUT", "FEM"])
-    states, probes = at_steps(inflector, queries, [-1])["h+c"][:, 0].requires_grad_(), intervention.probing.state_probes
+    steering = Steering(inflector, ProbeRows.of(Materials(load_corpus(toy_file), inflector.description.scheme)))
+    words = pd.DataFrame({"lemma": ["bad", "timok", "bañ"], "features": ["FEM", "NEUT", "FEM"]})
+    states, probes = at_steps(inflector, words, [-1])["h+c"][:, 0].requires_grad_(), steering.probes.of_state
     targets = torch.tensor([1, 0, 2])
     loss = F.cross_entropy(probes.logits(states[:, None])[0, 3].T, targets, reduction="sum")
     torch.testing.assert_close(gradient_step(probes, states, targets)[3], -torch.autograd.grad(loss, states)[0])
-    plain = inflector.inflect(["bad", "timok", "bañ"], ["FEM", "NEUT", "FEM"])
-    assert intervention.decode(queries, 0 * states.detach()) == plain
-    assert intervention.decode(queries[:1], (states[1:2] - states[:1]).detach()) == plain[1:2]
+    plain, states = inflector.inflect(words["lemma"], words["features"]), states.detach().numpy()
+    assert inflector.steer(words, 0 * states) == plain
+    assert inflector.steer(words[:1], states[1:2] - states[:1]) == plain[1:2]
 
 
 def test_interventions_correct_more_than_random_steps(trained, tmp_path, cli):
@@ -142,11 +141,13 @@ def test_interventions_correct_more_than_random_steps(trained, tmp_path, cli):
 
 
 def test_what_cannot_be_probed_or_steered_is_refused(trained, toy_file, cli):
-    assert "attends" in cli("intervene", trained("med"), toy_file, status=2).err
-    assert "no activations" in cli("probe", trained("atp", epochs=None), toy_file, status=2).err
+    assert "lacks the capability 'steering'" in cli("intervene", trained("med"), toy_file, status=2).err
+    assert "lacks the capability 'activations'" in cli("probe", trained("atp", epochs=None), toy_file, status=2).err
     assert "--keep-epochs" in cli("probe", trained(), toy_file, "--epoch", 3, status=2).err
 
 
 def test_the_second_class_is_probed_however_rare():
     rows = toy_rows(600).assign(kind=["rare"] * 10 + ["common"] * 590)
-    assert ProbeRows.of(rows, rows, ClassScheme("", ()), "kind", 100).classes == ["common", "rare"]
+    assert ProbeRows.of(
+        Materials(load_corpus({"train": rows, "dev": rows}), ClassScheme("", ())), "kind", 100
+    ).classes == ["common", "rare"]

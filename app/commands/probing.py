@@ -1,0 +1,215 @@
+"""Asks what a system has learnt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from morpholens.core.errors import InputError
+from morpholens.options import documented, items
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from morpholens.core.models.queries import Features
+    from morpholens.dataset_scripts.corpus import Data
+    from morpholens.probes.activations import Activations
+    from morpholens.result_frame import ResultFrame
+    from morpholens.systems.opening import SystemLike
+    from morpholens.systems.options import Table
+
+
+@documented
+def wug(
+    model: SystemLike,
+    data: Data | None = None,
+    *,
+    input: Table | None = None,
+    swap: str | Sequence[str] = (),
+    lengthen: str | Sequence[str] = (),
+    cell: str | None = None,
+    classes: Table | None = None,
+    epoch: int | None = None,
+    vectors: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> ResultFrame:
+    """Inflect nonce words; with DATA, also swap features and lengthen real words.
+
+    The table has each seed's form and class for each word. The words are `input`'s, else the language's, else invented
+    from the data. `attrs` holds the summaries, such as `shares` and `speakers`.
+
+    Args:
+        data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
+        input: A table of your nonce words, with or without speakers' counts.
+        swap: Tags to swap for each other on validation words, as in MASC,FEM. German has defaults.
+        lengthen: Material to add to validation words, as in See,Haupt. German has defaults.
+    """
+    from morpholens.probes.wug.command import run_wug_test
+    from morpholens.result_frame import Output
+    from morpholens.systems.opening import open_system
+    from morpholens.systems.options import AnalysisOptions
+    from morpholens.systems.protocol import Inflects, require
+
+    options = AnalysisOptions.among(locals())
+    output = Output(out, overwrite, [model, data, input, *options.files])
+    system = require(open_system(model, options), Inflects)
+    return output.deliver(run_wug_test(system, data, options, table=input, swap=items(swap), lengthen=items(lengthen)))
+
+
+@documented
+def probe(
+    model: SystemLike,
+    data: Data | None = None,
+    *,
+    label: str | None = None,
+    over_epochs: str | Sequence[int] = (),
+    word: str | None = None,
+    features: str = "",
+    map_words: int | None = None,
+    cell: str | None = None,
+    classes: Table | None = None,
+    epoch: int | None = None,
+    vectors: str | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> ResultFrame:
+    """Find what linear probes can read from the encoder, and where.
+
+    The table has the F1 on validation words of each seed's probes, controls and baselines. `attrs` holds the `word`'s
+    reading and the `maps`.
+
+    Args:
+        data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
+        label: Probe for this column, in place of the class that the model predicts.
+        over_epochs: Also probe these kept epochs, as in 3,5,10.
+        word: Also follow this one word through the encoder.
+        features: The features of that word.
+        map_words: Words per class in t-SNE maps; by default none, or 100 in a page.
+    """
+    from morpholens.probes.activations import typed_rows
+    from morpholens.probes.probing import analysis
+    from morpholens.probes.probing.labels import ProbeRows, in_probed_cell
+    from morpholens.result_frame import Output, is_page
+    from morpholens.systems.materials import Materials
+    from morpholens.systems.opening import open_system
+    from morpholens.systems.options import AnalysisOptions
+    from morpholens.systems.protocol import HasActivations, require
+
+    options = AnalysisOptions.among(locals())
+    output = Output(out, overwrite, [model, data, *options.files])
+    if not all(map(str.isdecimal, items(over_epochs))):
+        raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
+    if map_words is None:
+        map_words = analysis.MAP_WORDS if is_page(out) else 0
+    if map_words < 0:
+        raise InputError(f"--map-words {map_words} must be at least 0")
+    system = require(open_system(model, options), HasActivations)
+    row = None if word is None else typed_rows(system, [word], features)
+    materials = in_probed_cell(Materials.for_system(system, data, options), label)
+    rows, epochs = ProbeRows.of(materials, label), list(map(int, items(over_epochs)))
+    return output.deliver(analysis.probe(system, materials, rows, over_epochs=epochs, map_words=map_words, word=row))
+
+
+@documented
+def intervene(
+    model: SystemLike,
+    data: Data | None = None,
+    *,
+    alpha: float | None = None,
+    word: str | None = None,
+    features: str = "",
+    to: str | None = None,
+    cell: str | None = None,
+    classes: Table | None = None,
+    epoch: int | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> ResultFrame:
+    """Push the encoder's final state towards a class, and see whether the form follows.
+
+    The table has the outcomes on test words by seed, direction and class, or with `word` each seed's form before and
+    after. `attrs` holds the `sweep` over alpha.
+
+    Args:
+        data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
+        alpha: The step's size. By default, it is chosen on validation words.
+        word: Steer only this word.
+        features: The features of that word.
+        to: The class to steer that word to, as in --to=-s.
+    """
+    from morpholens.probes.activations import typed_rows
+    from morpholens.probes.interventions import analysis
+    from morpholens.probes.probing.labels import ProbeRows, in_probed_cell
+    from morpholens.result_frame import Output
+    from morpholens.systems.materials import Materials
+    from morpholens.systems.opening import open_system
+    from morpholens.systems.options import AnalysisOptions
+    from morpholens.systems.protocol import Steerable, require
+
+    options = AnalysisOptions.among(locals())
+    output = Output(out, overwrite, [model, data, *options.files])
+    if (word is None) != (to is None):
+        raise InputError("--word and --to go together")
+    if alpha is not None and not 0 <= alpha <= 1000:
+        raise InputError(f"--alpha {alpha} is outside 0 to 1000")
+    system = require(open_system(model, options), Steerable)
+    materials = in_probed_cell(Materials.for_system(system, data, options))
+    rows = ProbeRows.of(materials)
+    if word is None or to is None:
+        return output.deliver(analysis.intervene(system, materials, rows, alpha))
+    return output.deliver(analysis.steer_word(system, rows, typed_rows(system, [word], features), to, alpha))
+
+
+@documented
+def activations(
+    model: SystemLike, lemmas: Iterable[str] | pd.DataFrame, features: Features = None, *, epoch: int | None = None
+) -> list[Activations]:
+    """The encoder's activations after each token of each word.
+
+    Each word has `tokens` (tags, symbols, `</s>`) and `values`: an array [seed, layer, step, size] for each component,
+    such as an LSTM's h and c and its gates i, f and o. Two directions stand side by side.
+    """
+    from morpholens.batches import words_of
+    from morpholens.probes.activations import activations_of, typed_rows
+    from morpholens.systems.opening import open_system
+    from morpholens.systems.options import AnalysisOptions
+    from morpholens.systems.protocol import HasActivations, require
+
+    system = require(open_system(model, AnalysisOptions(epoch=epoch)), HasActivations)
+    words = words_of(system, lemmas, features)
+    return activations_of(system, typed_rows(system, words.lemmas, words.features))

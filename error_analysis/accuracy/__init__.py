@@ -1,0 +1,1 @@
+"""How many forms a system gets right, overall and by group."""

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from morpholens.cards.text import opening, with_interval
+from morpholens.core.classes import OTHER
+from morpholens.core.results import Finding, Titles
+from morpholens.core.uncertainty import share_estimate
+from morpholens.error_analysis.predictions import Predictions
+
+MIN_CLASS_ROWS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeakestClass(Finding):
+    """`control` is the accuracy on the next weakest class."""
+
+    inflection_class: str
+
+    def sentence(self, title: Titles = str) -> str:
+        return (
+            f"{opening(title(self.system))} is weakest on the class {self.inflection_class}, with "
+            f"{with_interval(self.estimate)} right."
+        )
+
+
+def weakest_class(predictions: Predictions) -> Iterator[Finding]:
+    """Only if its interval lies below that of every other class."""
+    by_class = {
+        str(name): rows
+        for name, rows in predictions.judged.groupby("gold_class")
+        if name != OTHER and len(rows) >= MIN_CLASS_ROWS
+    }
+    accuracies = {name: share_estimate(rows["lemma"], rows["correct"].to_numpy()) for name, rows in by_class.items()}
+    if len(accuracies) < 2:
+        return
+    weakest, *others = sorted(accuracies, key=lambda name: accuracies[name].value)
+    if all(accuracies[weakest].lies_below(accuracies[other]) for other in others):
+        yield WeakestClass(
+            system=predictions.name,
+            estimate=accuracies[weakest],
+            control=accuracies[others[0]],
+            words=len(by_class[weakest]),
+            seeds=max(1, len(predictions.seeds)),
+            table="rows",
+            inflection_class=weakest,
+        )

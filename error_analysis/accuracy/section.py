@@ -1,0 +1,50 @@
+import pandas as pd
+
+from morpholens.cards import figures
+from morpholens.cards.report import Block, Figure, Table
+from morpholens.cards.text import commonest_classes, joined, percent, shown
+from morpholens.error_analysis.accuracy.analysis import Evaluation
+
+FURTHER_ACCURACIES = {"any_variant_accuracy": "With any attested variant", "token_accuracy": "By token"}
+
+
+def blocks(result: Evaluation) -> list[Block]:
+    found: list[Block] = [_paragraph(result)]
+    for by, groups in result.groups.groupby("by", sort=False):
+        if by == "class" and "f1" in groups:
+            found += _by_class(groups, result.scheme.classes)
+        else:
+            table = groups[["group", "correct", "total", "accuracy", "interval"]]
+            found.append(Table(table, f"Whole-word accuracy by {by}.", headings={"group": str(by)}))
+    if result.reliability is not None:
+        caption = (
+            f"Calibration: {result.reliability['total'].sum():,} of the answers, grouped by the probability that the "
+            "model gives them."
+        )
+        found.append(Table(result.reliability, caption, folded=True, headings={"confidence_share": "confidence"}))
+    return found
+
+
+def _paragraph(result: Evaluation) -> str:
+    whole = result.overall.to_dict("records")[0]
+    sentences = [
+        f"The {'ensemble' if result.mean else 'system'} gets {whole['correct']:,} of {whole['total']:,} forms right: "
+        f"{percent(whole['accuracy'])} (95% interval {shown(whole['interval'], 'interval')}).",
+        f"The last letter is right in {percent(whole['last_letter_accuracy'])}, and the class in "
+        f"{percent(whole['class_accuracy'])}.",
+        *(f"{text}, it is {percent(whole[key])}." for key, text in FURTHER_ACCURACIES.items() if key in whole),
+    ]
+    if result.mean and result.deviation:
+        mean, deviation = percent(result.mean["accuracy"]), percent(result.deviation["accuracy"])
+        sentences.append(f"Single seeds score {mean} ± {deviation}.")
+    return joined(*sentences, str(result.notes))
+
+
+def _by_class(groups: pd.DataFrame, order: list[str]) -> list[Block]:
+    classes, note = commonest_classes(groups, "total")
+    classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
+    caption = joined("Whole-word accuracy by gold class. Whiskers are 95% intervals that resample lemmas.", note)
+    return [
+        Figure(figures.bars(classes, "class", "accuracy", order), caption),
+        Table(classes, "F1 compares the predicted form's class with the gold form's.", folded=True),
+    ]

@@ -1,0 +1,1 @@
+"""Trains several systems, runs every analysis that applies, and writes one report."""

@@ -1,0 +1,61 @@
+from dataclasses import dataclass
+
+import pandas as pd
+
+from morpholens.cards.text import opening, with_interval
+from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.systems.protocol import System
+
+
+@dataclass(frozen=True, kw_only=True)
+class LengthShortcut(Finding):
+    """`estimate` is the share of a class's words that lose their class, and `control` that of the other words."""
+
+    inflection_class: str
+    added: str
+
+    def sentence(self, title: Titles = str) -> str:
+        assert self.control
+        return (
+            f"{opening(title(self.system))} takes length as a shortcut: with “{self.added}” added and the stem "
+            f"intact, {with_interval(self.estimate)} of the class {self.inflection_class} lose their class. The other "
+            f"classes change by {-100 * self.control.value:+.1f} points."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoLengthShortcut(Finding):
+    was_tested: bool
+
+    def sentence(self, title: Titles = str) -> str:
+        if not self.was_tested:
+            return f"A length shortcut could not be tested in {title(self.system)}: no two classes kept their stems."
+        return (
+            f"No length shortcut shows in {title(self.system)}: added length costs no class significantly more than "
+            "the rest."
+        )
+
+
+def length_shortcut(system: System, words: pd.DataFrame, effects: pd.DataFrame) -> Finding:
+    was_tested, seeds = "shortcut" in effects, len(system.seeds)
+    if not was_tested or not effects["shortcut"].eq(True).any():
+        return NoLengthShortcut(
+            system=system.name,
+            estimate=None,
+            words=len(words),
+            seeds=seeds,
+            table="enforced_length",
+            was_tested=was_tested,
+        )
+    worst = effects.loc[effects.loc[effects["shortcut"].eq(True), "difference"].idxmin()]
+    low, high = worst["interval"]
+    return LengthShortcut(
+        system=system.name,
+        estimate=Estimate.of(-worst["difference"], (-high, -low)),
+        control=Estimate(-float(worst["control_difference"])),
+        words=int((words["gold_class"] == worst["class"]).sum()),
+        seeds=seeds,
+        table="enforced_length",
+        inflection_class=worst["class"],
+        added=worst["added"],
+    )

@@ -1,0 +1,32 @@
+from morpholens.cards import figures
+from morpholens.cards.report import Block, Figure, Table
+from morpholens.cards.text import joined
+from morpholens.probes.interventions.analysis import Interventions
+from morpholens.probes.interventions.steering import OUTCOMES
+
+METHOD = (
+    "Test words with a well-formed prediction of the wrong class get one gradient step on the encoder's final state, "
+    "towards their gold class. If the model uses what the probe reads, that corrects more than the controls do."
+)
+SWEPT = {"corrected_share": "Corrections", "ill_formed_share": "Ill-formed outputs"}
+
+
+def blocks(result: Interventions) -> list[Block]:
+    names = {f"{outcome}_share": outcome.replace("_", " ") for outcome in OUTCOMES}
+    outcomes = list(names.values())
+    long = result.means.rename(columns=names).melt(["direction", "class"], outcomes, "outcome", "share").dropna()
+    long["condition"] = long["direction"] + ", " + long["class"]
+    chart = figures.stacked(long, "condition", outcomes, by="outcome")
+    found: list[Block] = [
+        joined(METHOD, result.notes.on_training_rows()),
+        Figure(chart, "Outcomes by the step's direction and the gold class."),
+        Table(result.means, "Harm is the share of right answers that the same step makes wrong.", folded=True),
+    ]
+    if result.sweep is not None:
+        sweep = result.sweep[result.sweep["class"] != "all"].dropna(subset="corrected_share")
+        for column, what in SWEPT.items():
+            chart = figures.curves(sweep, "alpha", column, by="class", order=result.classes, panels="direction")
+            found.append(
+                Figure(chart, f"{what} by the step's size, on the validation words on which alpha was chosen.")
+            )
+    return found

@@ -1,0 +1,124 @@
+"""`probe`."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from morpholens.cards.report import Block, Section, Table
+from morpholens.cards.text import joined, percent, wide_shares
+from morpholens.cards.views import Presentable
+from morpholens.core.results import context
+from morpholens.probes.activations import per_seed
+from morpholens.probes.probing.findings import what_probes_read
+from morpholens.probes.probing.illustrations import class_maps, read_word
+from morpholens.probes.probing.labels import ProbeRows, TooFewRows
+from morpholens.probes.probing.records import baseline_records, component_records, sparse_records, state_records
+from morpholens.probes.probing.seed_probes import LAST_STEP, SeedProbes
+from morpholens.systems.materials import Materials
+from morpholens.systems.notes import Notes
+from morpholens.systems.protocol import HasActivations, KeepsEpochs, require
+
+logger = logging.getLogger(__name__)
+
+MAP_WORDS = 100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Probing(Presentable):
+    """`rows` has the F1 of each seed's probes, and `word` their belief after each token of one word."""
+
+    id, title = "probes", "Probes"
+    notes: Notes
+    maps: pd.DataFrame | None = None
+    word: pd.DataFrame | None = None
+    system: str = context()
+    classes: list[str] = context()
+
+    def blocks(self) -> list[Block]:
+        from morpholens.probes.probing.section import blocks
+
+        return blocks(self)
+
+    def section(self) -> Section:
+        return replace(super().section(), title=f"Probes of {self.system}")
+
+    def summary(self) -> list[str | Table]:
+        found: list[str | Table] = [
+            Table(f1_by_step(self.rows), "Macro F1 on validation words:"),
+            joined(f"The sparse probes drop {self.rows['sparsity'].mean():.1%} of their weights.", str(self.notes)),
+        ]
+        if self.word is not None:
+            found.append(Table(wide_shares(self.word, ["step", "token"]), "The probes' belief as the word is read:"))
+        return found
+
+
+class SeedTables(NamedTuple):
+    rows: pd.DataFrame
+    maps: pd.DataFrame | None
+    word: pd.DataFrame | None
+
+
+def probe(
+    system: HasActivations,
+    materials: Materials,
+    rows: ProbeRows,
+    *,
+    over_epochs: Sequence[int] = (),
+    map_words: int = 0,
+    word: pd.DataFrame | None = None,
+) -> Probing:
+    """`over_epochs` adds last-step probes of those kept epochs, and `word`, a row, its reading."""
+    earlier = {epoch: require(require(system, KeepsEpochs).at_epoch(epoch), HasActivations) for epoch in over_epochs}
+    seeds = list(system.seeds)
+
+    def probe_seed(member: HasActivations) -> SeedTables:
+        index = seeds.index(member.seeds[0])
+        tables = _at_last_epoch(member, rows, map_words, word)
+        kept = {epoch: network.member(index) for epoch, network in earlier.items() if epoch != member.epochs[0]}
+        return tables._replace(rows=pd.concat([tables.rows, *_at_earlier_epochs(kept, rows)]))
+
+    by_seed = per_seed(system, "Probing", probe_seed)
+    scores = pd.concat([tables.rows for tables in by_seed], ignore_index=True)
+    return Probing(
+        rows=scores,
+        notes=Notes.of(system, gold=materials.held_out("validation")),
+        maps=pd.concat([tables.maps for tables in by_seed], ignore_index=True) if map_words else None,
+        word=None if word is None else pd.concat([tables.word for tables in by_seed], ignore_index=True),
+        findings=(what_probes_read(system.name, scores, rows),),
+        system=system.name,
+        classes=rows.classes if rows.label else rows.scheme.classes,
+        spelling=materials.corpus.spelling,
+    )
+
+
+def _at_last_epoch(member: HasActivations, rows: ProbeRows, map_words: int, word: pd.DataFrame | None) -> SeedTables:
+    probes, place = SeedProbes(member, rows), {"seed": member.seeds[0], "epoch": member.epochs[0] or 0}
+    kinds = state_records, component_records, sparse_records, baseline_records
+    return SeedTables(
+        rows=pd.DataFrame([place | record for kind in kinds for record in kind(probes)]),
+        maps=class_maps(probes, map_words).assign(seed=place["seed"]) if map_words else None,
+        word=None if word is None else read_word(probes, word).assign(seed=place["seed"]),
+    )
+
+
+def _at_earlier_epochs(members: Mapping[int, HasActivations], rows: ProbeRows) -> list[pd.DataFrame]:
+    tables = []
+    for epoch, member in sorted(members.items()):
+        try:
+            records = state_records(SeedProbes(member, rows, [LAST_STEP]))
+            tables.append(pd.DataFrame([{"seed": member.seeds[0], "epoch": epoch} | record for record in records]))
+        except TooFewRows as error:
+            logger.info("No probes for epoch %d: %s.", epoch, error)
+    return tables
+
+
+def f1_by_step(rows: pd.DataFrame) -> pd.DataFrame:
+    """Mean macro F1 with a column for each step."""
+    rows = rows[rows["train_step"] == rows["step"]]
+    has_epochs = rows.groupby("seed")["epoch"].nunique().max() > 1
+    by = ["epoch", "task", "component"] if has_epochs else ["task", "component"]
+    wide = rows.pivot_table("macro_f1", by, "step", sort=False).map(percent, na_action="ignore")
+    return wide.add_prefix("step ").reset_index()

@@ -1,0 +1,101 @@
+"""Which classes a system gives to words that do not exist."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from morpholens.cards.report import Block, Table
+from morpholens.cards.text import wide_shares
+from morpholens.cards.views import Presentable
+from morpholens.core.classes import ClassScheme
+from morpholens.core.results import context
+from morpholens.core.rows import by_seed
+from morpholens.core.uncertainty import seed_interval, seed_test, share_interval
+from morpholens.probes.classes import class_shares, predict_classes
+from morpholens.probes.enforced.analysis import Enforced
+from morpholens.probes.wug.findings import favourite_class
+from morpholens.probes.wug.speakers import human_likeness
+from morpholens.probes.wug.words import NonceWords
+from morpholens.systems.notes import Notes
+from morpholens.systems.protocol import Inflects, System
+
+CONDITION = ["compound", "features", "group"]
+LISTED_WORDS = 30
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class WugTest(Presentable):
+    """`rows` has each seed's form and class for each word. `enforced` has the tests on real words, if they ran."""
+
+    id, title = "wug", "Wug test"
+    shares: pd.DataFrame
+    group_effect: pd.DataFrame
+    speakers: pd.DataFrame
+    notes: Notes
+    enforced: Enforced | None = None
+    scheme: ClassScheme = context()
+
+    def with_real_words(self, enforced: Enforced) -> "WugTest":
+        real = enforced.notes
+        notes = replace(self.notes, split=real.split, trained_on=real.trained_on, left_out=real.left_out)
+        return replace(self, enforced=enforced, notes=notes, findings=self.findings + enforced.findings)
+
+    def blocks(self) -> list[Block]:
+        from morpholens.probes.wug.section import blocks
+
+        return blocks(self)
+
+    def summary(self) -> list[str | Table]:
+        rows = self.rows[(self.rows["compound"] == "") & (self.rows["seed"] == self.rows["seed"].iloc[0])]
+        answers = rows.groupby("lemma", sort=False)["prediction"].agg(list).reset_index().head(LISTED_WORDS)
+        return [
+            Table(answers, "The first seed's answers (all with --out):"),
+            Table(wide_shares(self.shares, CONDITION), "Classes, over all seeds:"),
+            Table(self.group_effect.dropna(subset="interval"), "Differences between the groups, over seeds:"),
+            Table(self.speakers, "Correlation with speakers:"),
+            *(self.enforced.summary() if self.enforced else []),
+            str(self.notes),
+        ]
+
+
+def wug_test(
+    system: Inflects, words: NonceWords, scheme: ClassScheme, rivals: Mapping[str, System] | None = None
+) -> WugTest:
+    """`rivals` stand beside the system in the comparison with speakers."""
+    answered = predict_classes(system, words.items, scheme)
+    return WugTest(
+        rows=answered,
+        shares=wug_shares(answered, scheme),
+        group_effect=group_effect(answered, scheme),
+        speakers=human_likeness({**(rivals or {}), system.name: system}, words, scheme),
+        notes=Notes.of(system, words.items),
+        findings=(favourite_class(system.name, answered),),
+        scheme=scheme,
+        spelling=words.spelling,
+    )
+
+
+def wug_shares(answered: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
+    """Each class's share in each condition, with an interval that resamples seeds and words."""
+    records, chosen = [], [name for name in scheme.classes if name in set(answered["class"])]
+    for condition, rows in answered.groupby(CONDITION, sort=False):
+        lemmas, classes = by_seed(rows, rows["lemma"])[:, 0], by_seed(rows, rows["class"])
+        for name in chosen:
+            records.append((*condition, name, (classes == name).mean(), share_interval(lemmas, classes == name)))
+    return pd.DataFrame(records, columns=[*CONDITION, "class", "share", "interval"])
+
+
+def group_effect(answered: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
+    """The second group's share minus the first's, as of non-rhymes and rhymes, with a paired t-test over seeds."""
+    plain = answered[answered["compound"] == ""]
+    groups, records = list(plain["group"].unique()), []
+    if len(groups) == 2:
+        shares = class_shares(plain, ["seed", "features", "group"], scheme)
+        shares = shares.pivot(index=["features", "class", "seed"], columns="group", values="share")
+        for key, gaps in (shares[groups[1]] - shares[groups[0]]).dropna().groupby(["features", "class"]):
+            varies = gaps.round(9).nunique() > 1
+            interval, p_value = (seed_interval(gaps), seed_test(gaps)) if varies else (None, np.nan)
+            records.append((*key, f"{groups[1]} minus {groups[0]}", gaps.mean(), interval, p_value))
+    return pd.DataFrame(records, columns=["features", "class", "contrast", "difference", "interval", "p_value"])

@@ -1,0 +1,35 @@
+from morpholens.cards import figures
+from morpholens.cards.report import Block, Figure, Heading, Table
+from morpholens.cards.text import joined
+from morpholens.probes.wug.analysis import LISTED_WORDS, WugTest
+
+SPEAKERS = (
+    "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give a high r; "
+    "r within counts only what depends on the word."
+)
+
+
+def blocks(result: WugTest) -> list[Block]:
+    shares, rows, classes = result.shares, result.rows, result.scheme.classes
+    is_plain = shares["compound"] == ""
+    shares = shares.assign(condition=shares["features"].where(is_plain, shares["compound"]) + " " + shares["group"])
+    plain, compounds = shares[is_plain], shares[~is_plain]
+    words = ", ".join(rows.loc[rows["compound"] == "", "lemma"].unique()[:LISTED_WORDS])
+    chosen = plain.loc[plain["share"] > 0, ["condition", "class", "share", "interval"]]
+    found: list[Block] = [
+        joined(f"The system inflects words that do not exist: {words}.", str(result.notes)),
+        Figure(figures.stacked(plain, "condition", classes), "The classes of its answers, over all seeds."),
+        Table(chosen, "Intervals resample words and seeds.", folded=True),
+    ]
+    if len(compounds):
+        chart = figures.stacked(compounds, "condition", classes)
+        found.append(Figure(chart, "The same words as the heads of compounds."))
+    if result.group_effect["p_value"].notna().any():
+        found.append(
+            Table(result.group_effect, "Paired t-tests over seeds, uncorrected for their number.", folded=True)
+        )
+    if len(result.speakers):
+        found.append(Table(result.speakers, SPEAKERS))
+    if result.enforced:
+        found += [Heading(result.enforced.title), *result.enforced.blocks()]
+    return found

@@ -1,0 +1,67 @@
+"""Turns whatever a user passes as a system into one."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TypeAlias, TypeGuard
+
+import pandas as pd
+
+from morpholens.core.errors import InputError
+from morpholens.core.models.inflector import Inflector
+from morpholens.core.models.run_folder import OUT_OF_FOLD
+from morpholens.dataset_scripts.corpus import Data
+from morpholens.systems.checkpoints import load
+from morpholens.systems.functions import FunctionSystem, InflectingFunction
+from morpholens.systems.materials import GoldRows, Materials
+from morpholens.systems.options import AnalysisOptions
+from morpholens.systems.prediction_tables import open_cross_validation, open_predictions
+from morpholens.systems.protocol import Inflects, KeepsEpochs, MissingCapability, System, require
+
+logger = logging.getLogger(__name__)
+
+# A name, Hub id or path; what `train` or `load` returns; a function; a table of predictions; or any System.
+SystemLike: TypeAlias = str | os.PathLike | System | InflectingFunction | pd.DataFrame
+TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
+
+
+def is_table(system: SystemLike) -> TypeGuard[str | Path | pd.DataFrame]:
+    if not isinstance(system, str | os.PathLike):
+        return isinstance(system, pd.DataFrame)
+    path = Path(system).expanduser()
+    return not path.is_dir() and (path.exists() or path.suffix.lower() in TABLE_SUFFIXES)
+
+
+def is_cross_validation(system: SystemLike) -> TypeGuard[str | os.PathLike]:
+    return isinstance(system, str | os.PathLike) and Path(system, OUT_OF_FOLD).expanduser().is_file()
+
+
+def open_system(system: SystemLike, options: AnalysisOptions) -> System:
+    """For an analysis that chooses its own words, which a table of predictions cannot answer."""
+    if is_table(system):
+        if not isinstance(system, pd.DataFrame) and not Path(system).expanduser().exists():
+            raise InputError(f"{system}: no such file or model")
+        raise MissingCapability("a table of predictions", Inflects)
+    if isinstance(system, str | os.PathLike | Inflector):
+        return load(system, epoch=options.epoch, vectors=options.vectors).with_beam(options.beam)
+    if not isinstance(system, System):
+        if not callable(system):
+            raise InputError(f"a {type(system).__name__} is no model, function or table of predictions")
+        system = FunctionSystem(system)
+    return system if options.epoch is None else require(system, KeepsEpochs).at_epoch(options.epoch)
+
+
+def open_with_gold(system: SystemLike, data: Data | None, options: AnalysisOptions) -> tuple[System, GoldRows]:
+    """The system, and all the gold rows that it is to be judged on."""
+    if options.epoch is not None and (is_table(system) or is_cross_validation(system)):
+        raise MissingCapability("a table of predictions", KeepsEpochs)
+    if is_table(system):
+        return open_predictions(system, data, options)
+    if is_cross_validation(system):
+        return open_cross_validation(Path(system).expanduser(), options)
+    opened = open_system(system, options)
+    materials = Materials.for_system(opened, data, options)
+    if materials.corpus.origin == "file" and options.split is None:
+        name = materials.corpus.name
+        logger.info("%s is one file, so only its test split counts. To use all its rows, pass --split all.", name)
+    return opened, materials.gold(options.split or materials.corpus.default_split)
