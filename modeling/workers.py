@@ -16,6 +16,7 @@ __all__ = ["available_cores", "in_shares", "run_tasks", "start_workers", "stop_i
 
 Result = TypeVar("Result")
 POLL_SECONDS = 0.02
+THREADS = 2  # More would only wait for the interpreter's lock.
 
 
 def available_cores() -> int:
@@ -29,12 +30,7 @@ def run_tasks(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     The caller runs the first task, so put the longest there. Each further one goes to whichever process is free, so
     none waits for a worker that is still importing. A worker gets copies: a task should return what it makes.
     """
-    worker_count = min(len(tasks), available_cores()) - 1
-    if worker_count < 1:
-        with _as_task(FAILURES.get() or []):
-            return [task() for task in tasks]
-    queue = _TaskQueue(tasks)
-    return queue.run([pool().take() for _ in range(worker_count)])
+    return _run(tasks, worker_count=min(len(tasks), available_cores()) - 1)
 
 
 def in_shares(
@@ -42,15 +38,18 @@ def in_shares(
 ) -> list[Result]:
     """`work` on consecutive shares of the numbers below `count`, with up to `workers` cores.
 
-    If that would start more than `new_workers`, threads of the caller do it: slower, but with nothing to import.
+    It starts at most `new_workers`. If that leaves it none, threads do the work, since they have nothing to import.
+    The shares, and so the results, are the same either way.
     """
     workers = min(workers, count, available_cores())
     if workers <= 1:
         return [work(list(range(count)))]
     tasks = [partial(work, share.tolist()) for share in np.array_split(np.arange(count), workers)]
-    if new_workers is None or workers - 1 <= pool().count_ready() + new_workers:
+    if new_workers is None:
         return run_tasks(tasks)
-    with ThreadPoolExecutor(workers) as threads:
+    if affordable := pool().count_ready() + new_workers:
+        return _run(tasks, worker_count=min(workers - 1, affordable))
+    with ThreadPoolExecutor(THREADS) as threads:
         return list(threads.map(_on_one_core, tasks))
 
 
@@ -58,6 +57,14 @@ def stop_if_another_task_failed() -> None:
     """For a task that is long, or waits for another: the caller's own share cannot be killed as a worker's is."""
     if failures := FAILURES.get():
         raise failures[0]
+
+
+def _run(tasks: Sequence[Callable[[], Result]], worker_count: int) -> list[Result]:
+    if worker_count < 1:
+        with _as_task(FAILURES.get() or []):
+            return [task() for task in tasks]
+    queue = _TaskQueue(tasks)
+    return queue.run([pool().take() for _ in range(worker_count)])
 
 
 class _TaskQueue:

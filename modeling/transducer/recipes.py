@@ -10,7 +10,7 @@ VERY_FEW_ROWS, FEW_ROWS, MANY_ROWS = 500, 2500, 80_000
 FEW_CELLS = 10
 SMALL_NETWORK = {"embedding_size": 48, "hidden_size": 96, "joint_size": 64, "relative_size": 24}
 BASE = Recipe(
-    name="fast", epochs=10, batch_size=64, optimiser="adamw", learning_rate=1.5e-2, clip=5, warm_up=0.1, pace=0.4
+    name="fast", epochs=10, batch_size=64, optimiser="adamw", learning_rate=1.5e-2, clip=5, warm_up=0.1, pace=0.35
 )
 
 
@@ -35,7 +35,7 @@ def _for_ample_rows(data: TrainingSet) -> Recipe:
 
 def _for_few_rows(rows: int) -> Recipe:
     """A smaller network, synthetic stems, more weight decay and less trust in the memory."""
-    recipe = replace(BASE, synthetic_copies=min(70, math.ceil(8000 / rows)), pace=0.3)
+    recipe = replace(BASE, synthetic_copies=min(70, math.ceil(8000 / rows)), pace=0.16)
     if rows < VERY_FEW_ROWS:
         config = SMALL_NETWORK | {"dropout": 0.3, "memory_hiding": 0.8}
         return replace(recipe, batch_size=32, weight_decay=1, epoch_size=min(30 * rows, 2400), config=config)

@@ -1,6 +1,6 @@
 import json
 import os
-import signal
+import shutil
 import socket
 import subprocess
 import sys
@@ -180,8 +180,6 @@ def is_alive(process):
 
 
 def launcher(ranks):
-    if ranks == 1:
-        return [sys.executable, "-m", "morpholens"]
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -189,58 +187,77 @@ def launcher(ranks):
     return [sys.executable, "-m", "accelerate.commands.launch", *options.split(), "-m", "morpholens"]
 
 
-@pytest.mark.parametrize(
-    ("ranks", "seeds", "recipe", "architecture", "epochs"),
-    [
-        (1, 1, "fast", "transducer", 4),
-        (1, 3, "paper", "lstm", 10),
-        (2, 1, "fast", "transducer", 4),
-        (2, 3, "fast", "lstm", 10),
-    ],
-)
-def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, ranks, seeds, recipe, architecture, epochs):
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
-    if ranks == 1:
-        environment["OMP_NUM_THREADS"] = str(torch.get_num_threads())
-    options = f"--architecture {architecture} --epochs {epochs} --seeds {seeds} --recipe {recipe} --json".split()
+def with_children_at_first_state(process, out):
+    """The process and its descendants, as soon as the run has something to resume from."""
+    while not list(out.glob(".resume/*.safetensors")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    parent = psutil.Process(process.pid)
+    return [parent, *parent.children(recursive=True)]
 
-    def arguments(out, *more):
-        return ["train", toy_file, "--out", tmp_path / out, *options, *more]
 
-    def finish(out, *more):
-        """In this process where that will do, since each new one imports for seconds."""
-        if ranks == 1:
-            return cli(*arguments(out, *more))
-        command = [*launcher(ranks), *arguments(out, *more)]
-        ended = subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
-        return SimpleNamespace(out=ended.stdout, err=ended.stderr)
-
-    whole = finish("whole")
+def assert_resumed_as_whole(folder, whole, resumed, seeds, recipe, epochs):
     assert json.loads(whole.out)["test"]["total"] == 100  # One object, so one process printed.
-    history = morpholens.load(tmp_path / "whole").source.history()
+    history = morpholens.load(folder / "whole").history()
     assert (len(history), set(history["total"])) == (epochs * seeds, {100})
     if recipe == "fast":
         assert history["accuracy"].iloc[-1] > 0.7
+    assert 0 < resumed.err.count(", epoch ") < whole.err.count(", epoch ")
+    assert weights_of(folder / "killed") == weights_of(folder / "whole")
+    assert not (folder / "killed/.resume").exists()
+    heads = {load_file(file)["output.bias"][5].item() for file in folder.glob("whole/**/model.safetensors")}
+    assert len(heads) == seeds
 
-    process = subprocess.Popen([*launcher(ranks), *arguments("killed")], env=environment)
-    while not list(tmp_path.glob("killed/.resume/*.safetensors")):
-        assert process.poll() is None
-        time.sleep(0.01)
-    children = psutil.Process(process.pid).children(recursive=True)
-    for victim in [process, *(children if ranks > 1 else [])]:  # Workers must follow on their stack.
-        victim.send_signal(signal.SIGKILL)
+
+@pytest.mark.parametrize(
+    ("seeds", "recipe", "architecture", "epochs"), [(1, "fast", "transducer", 4), (3, "paper", "lstm", 10)]
+)
+def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, seeds, recipe, architecture, epochs):
+    options = f"--architecture {architecture} --epochs {epochs} --seeds {seeds} --recipe {recipe} --json".split()
+    train = ["train", toy_file, *options, "--out"]
+    environment = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    process = subprocess.Popen([sys.executable, "-m", "morpholens", *train, tmp_path / "killed"], env=environment)
+    _, *workers = with_children_at_first_state(process, tmp_path / "killed")
+    process.kill()
     process.wait()
     deadline = time.monotonic() + 60
-    while any(map(is_alive, children)):
+    while any(map(is_alive, workers)):
         assert time.monotonic() < deadline, "a worker outlived its parent"
         time.sleep(0.01)
     assert "--resume" in cli("inflect", tmp_path / "killed", "bad", "MASC", status=2).err
-    resumed = finish("killed", "--resume")
-    assert resumed.err.count(", epoch ") < whole.err.count(", epoch ")
-    assert weights_of(tmp_path / "killed") == weights_of(tmp_path / "whole")
-    assert not (tmp_path / "killed/.resume").exists()
-    heads = {load_file(file)["output.bias"][5].item() for file in tmp_path.glob("whole/**/model.safetensors")}
-    assert len(heads) == seeds
+    whole = cli(*train, tmp_path / "whole")
+    resumed = cli(*train, tmp_path / "killed", "--resume")
+    assert_resumed_as_whole(tmp_path, whole, resumed, seeds, recipe, epochs)
+
+
+@pytest.mark.parametrize(("seeds", "architecture", "epochs"), [(1, "transducer", 4), (3, "lstm", 10)])
+def test_a_launched_run_resumes_to_the_same_weights(toy_file, tmp_path, seeds, architecture, epochs):
+    """A copy of a paused run's folder is what a kill would leave, and spares a third launch."""
+
+    def launch(out, *more):
+        options = f"--architecture {architecture} --epochs {epochs} --seeds {seeds} --json".split()
+        command = [*launcher(2), "train", toy_file, "--out", tmp_path / out, *options, *more]
+        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment)
+
+    def finish(process):
+        out, err = process.communicate()
+        assert process.returncode == 0, err
+        return SimpleNamespace(out=out, err=err)
+
+    process = launch("whole")
+    paused = with_children_at_first_state(process, tmp_path / "whole")
+    try:
+        for member in paused:
+            member.suspend()
+        while any(member.status() != psutil.STATUS_STOPPED for member in paused):
+            time.sleep(0.01)
+        shutil.copytree(tmp_path / "whole", tmp_path / "killed")
+    finally:
+        for member in paused:
+            member.resume()
+    whole = finish(process)
+    assert_resumed_as_whole(tmp_path, whole, finish(launch("killed", "--resume")), seeds, "fast", epochs)
 
 
 @pytest.mark.parametrize("architecture", ["transducer", "analogy"])
