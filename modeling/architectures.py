@@ -5,7 +5,6 @@ from morpholens.modeling.bilstm_attention import BILSTM_ATTENTION
 from morpholens.modeling.lstm import LSTM
 from morpholens.modeling.med import MED
 from morpholens.modeling.training.architecture import Architecture
-from morpholens.modeling.training.recipes import Recipe, TrainingSet
 from morpholens.modeling.transducer import TRANSDUCER
 
 ARCHITECTURES: dict[str, Architecture] = {
@@ -27,13 +26,6 @@ def check_takes_vectors(architecture: str) -> None:
     takers = [name for name, other in ARCHITECTURES.items() if other.takes_vectors]
     if architecture not in takers:
         raise InputError(f"{architecture} takes no --vectors; pass --architecture {_one_of(takers)}")
-
-
-def choose_recipe(
-    architecture: str, name: str, rows: int, *, epochs: int | None = None, vectors: bool = False
-) -> Recipe:
-    check_recipe(architecture, name)
-    return ARCHITECTURES[architecture].recipe(name, TrainingSet(rows, has_vectors=vectors), epochs)
 
 
 def _one_of(names: list[str]) -> str:

@@ -118,12 +118,6 @@ def load(model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[s
     return inflector
 
 
-def source_of(inflector: Inflector) -> Source:
-    if not isinstance(inflector.source, Source):
-        raise InputError("this needs a model that was loaded from a folder or the Hub")
-    return inflector.source
-
-
 def _load_seeds(folders: list[Path], vectors: str | None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
     _check_alike(folders, configs, SHARED_BY_SEEDS)

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import cast
 
-import numpy as np
 import pandas as pd
 
 from morpholens.core.classes import choose_scheme
@@ -60,9 +59,3 @@ def _calibrated(models: list[NeuralInflector], held_out: list[pd.DataFrame]) -> 
         pairs.append((model.network, examples))
     fitted = fit_temperature(pairs, WorkerGroup())
     return [model.with_weights({name: fitted}) for model in models]
-
-
-def _judge(model: NeuralInflector, rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows.assign(prediction=model.predict_together(rows).forms)
-    probabilities = {"probability": "form", "prediction_probability": "prediction"}
-    return rows.assign(**{name: np.exp(model.score_by_seed(rows, column)[0]) for name, column in probabilities.items()})

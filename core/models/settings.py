@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from morpholens.core.models import DEFAULT_ARCHITECTURE
 from morpholens.core.models.run_folder import RunFolder
 
-DEFAULT_ARCHITECTURE = "transducer"
 RECIPES = ("fast", "paper")
 MAX_SEEDS = 1000
 
