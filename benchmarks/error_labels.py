@@ -17,7 +17,7 @@ ANALYSER = pymorphy3.MorphAnalyzer()
 def by_dictionary(lemma: str, features: str, form: str, prediction: str) -> dict[str, bool] | None:
     """None unless the dictionary has the lemma with its gold form. A form that differs only by ё cannot be judged."""
     lexemes = [p.lexeme for p in ANALYSER.parse(lemma) if p.is_known and p.normal_form == lemma]
-    words = next((own for own in lexemes if form in {word.word for word in own}), None)
+    words = next((lexeme for lexeme in lexemes if form in {word.word for word in lexeme}), None)
     if words is None or form.replace("ё", "е") == prediction.replace("ё", "е"):
         return None
     number = "plur" if "PL" in features else "sing"
@@ -34,19 +34,19 @@ def main() -> None:
     errors.attrs, records = {}, []
     for error in errors.itertuples():
         if truth := by_dictionary(error.lemma, error.features, error.form, error.prediction):
-            labels = set(error.categories)
-            records.append(("animacy", "animacy" in labels, truth["animacy"]))
+            found = set(error.categories)
+            records.append(("animacy", "animacy" in found, truth["animacy"]))
             records.append(
-                ("a form of the lemma", bool(labels & {"wrong-cell", "animacy", "unchanged"}), truth["real word"])
+                ("a form of the lemma", bool(found & {"wrong-cell", "animacy", "unchanged"}), truth["real word"])
             )
     row("Question", "Errors judged", "Agreement", "Precision", "Recall"), row(*["---"] * 5)
-    for question, own in pd.DataFrame(records, columns=["question", "ours", "truth"]).groupby("question"):
+    for question, labels in pd.DataFrame(records, columns=["question", "ours", "truth"]).groupby("question"):
         shares = (
-            (own["ours"] == own["truth"]).mean(),
-            own.query("ours")["truth"].mean(),
-            own.query("truth")["ours"].mean(),
+            (labels["ours"] == labels["truth"]).mean(),
+            labels.query("ours")["truth"].mean(),
+            labels.query("truth")["ours"].mean(),
         )
-        row(question, f"{len(own)} of {len(errors)}", *(f"{share:.0%}" for share in shares))
+        row(question, f"{len(labels)} of {len(errors)}", *(f"{share:.0%}" for share in shares))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def measure(*command: object, cwd: Path | None = None) -> Measurement:
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=log, cwd=cwd)
         while not _ends_within(process, 1.0):
             with contextlib.suppress(psutil.Error):
-                family = [own.memory_full_info() for own in (process, *process.children(recursive=True))]
+                family = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
                 peak = max(peak, sum(getattr(memory, "pss", memory.rss) for memory in family))
         seconds = time.perf_counter() - start
         output.seek(0), log.seek(0)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
-from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -59,10 +58,6 @@ class ReportFolder:
 
     def __exit__(self, *_: object) -> None:
         self._lock.close()
-
-    @cached_property
-    def record(self) -> dict[str, Any]:
-        return self._open()
 
     @property
     def finished(self) -> bool:
