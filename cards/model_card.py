@@ -9,7 +9,7 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from morpholens.cards.text import TEMPLATES
 from morpholens.core.files import write_text
-from morpholens.core.models.answers import DEFAULT_BEAM
+from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.description import Description
 from morpholens.core.rows import MAX_LEMMA_LENGTH
 from morpholens.dataset_scripts.builtin import family_of

@@ -10,15 +10,14 @@ from morpholens.modeling.transducer import TRANSDUCER
 ARCHITECTURES: dict[str, Architecture] = {
     architecture.name: architecture for architecture in (TRANSDUCER, LSTM, BILSTM_ATTENTION, MED)
 }
-MODELS = {name: architecture.model_class for name, architecture in ARCHITECTURES.items()}
 
 
 def check_recipe(architecture: str, name: str) -> None:
-    recipes = ARCHITECTURES[architecture].recipes
-    if name in recipes:
+    if name in ARCHITECTURES[architecture].recipes:
         return
     if others := [other.name for other in ARCHITECTURES.values() if name in other.recipes]:
         raise InputError(f"the {architecture} has no {name} recipe; pass --architecture {_one_of(others)}")
+    recipes = sorted({recipe for other in ARCHITECTURES.values() for recipe in other.recipes})
     raise InputError(f"--recipe {name!r} is not one of {', '.join(recipes)}")
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from morpholens.core.classes import ClassScheme
-from morpholens.core.models.answers import DEFAULT_BEAM
+from morpholens.core.models import DEFAULT_BEAM
 from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.schemes import read_scheme
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from transformers import GenerationConfig, GenerationMixin, PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from morpholens.core.models.answers import DEFAULT_BEAM
+from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.hidden_states import decoder_hidden_states, encoder_hidden_states

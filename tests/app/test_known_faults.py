@@ -12,15 +12,15 @@ import morpholens
 from morpholens import InputError
 from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.tables import read_rows
-from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.systems.rule_learners import RULE_LEARNERS
 
 LEMMAS = ["bad", "a", "tikalobudamikat", "hol", "bad", "k"]
 
 
-@pytest.fixture(scope="module", params=[*MODELS, *RULE_LEARNERS])
+@pytest.fixture(scope="module", params=[*ARCHITECTURES, *RULE_LEARNERS])
 def model(request, trained):
-    return morpholens.load(trained(request.param, **({} if request.param in MODELS else {"epochs": None})))
+    return morpholens.load(trained(request.param, **({} if request.param in ARCHITECTURES else {"epochs": None})))
 
 
 def test_each_input_gets_one_form_in_order_whatever_its_batch_or_length(model):

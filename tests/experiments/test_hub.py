@@ -15,7 +15,7 @@ import morpholens
 from morpholens import InputError
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.hub import PUSH_RECORD, dataset_type
-from morpholens.modeling.architectures import MODELS
+from morpholens.modeling.architectures import ARCHITECTURES
 
 
 def test_the_card_has_results_a_working_snippet_and_no_local_path(trained, toy_file, monkeypatch, capsys):
@@ -53,7 +53,7 @@ def test_a_public_repository_takes_no_private_push(trained, hub, cli):
     assert "is public" in cli("push", trained(), "me/open", "--overwrite", status=2).err
 
 
-@pytest.mark.parametrize("architecture", MODELS)
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_push_to_hub_and_the_auto_classes(trained, hub, architecture):
     run, name = trained(architecture), f"me/{architecture}"
     AutoModelForSeq2SeqLM.from_pretrained(run).push_to_hub(name)
