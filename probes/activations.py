@@ -81,18 +81,28 @@ def position_of(step: int, length: int) -> int:
 
 
 def per_seed(system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]) -> list[Found]:
-    """Analyse each seed alone. On a CPU, each gets a core."""
+    """Analyse each seed alone."""
+    return side_by_side(seed_jobs(system, doing, analyse))
 
-    def analyse_all(members: list[HasActivations]) -> list[Found]:
-        found = []
-        for member in members:
-            logger.info("%s seed %d.", doing, member.seeds[0])
-            found.append(analyse(member))
-        return found
 
-    members = [system.member(index) for index in range(len(system.seeds))]
-    workers = 1 if torch.cuda.is_available() else min(len(members), available_cores(), MAX_WORKERS)
+def seed_jobs(
+    system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]
+) -> list[Callable[[], Found]]:
+    def job(member: HasActivations) -> Found:
+        logger.info("%s seed %d.", doing, member.seeds[0])
+        return analyse(member)
+
+    return [partial(job, system.member(index)) for index in range(len(system.seeds))]
+
+
+def side_by_side(jobs: Sequence[Callable[[], Found]]) -> list[Found]:
+    """Each job's result. On a CPU, the jobs are dealt out to the cores in turn."""
+    workers = 1 if torch.cuda.is_available() else min(len(jobs), available_cores(), MAX_WORKERS)
     if workers == 1:
-        return analyse_all(members)
-    shares = [[members[index] for index in share] for share in np.array_split(range(len(members)), workers)]
-    return [found for share in run_tasks([partial(analyse_all, share) for share in shares]) for found in share]
+        return _one_by_one(jobs)
+    by_worker = run_tasks([partial(_one_by_one, jobs[first::workers]) for first in range(workers)])
+    return [by_worker[index % workers][index // workers] for index in range(len(jobs))]
+
+
+def _one_by_one(jobs: Sequence[Callable[[], Found]]) -> list[Found]:
+    return [job() for job in jobs]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-DEFAULT_BEAM, MAX_BEAM = 5, 100
+MAX_BEAM = 100
 
 
 class Candidate(NamedTuple):

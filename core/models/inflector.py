@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from morpholens.core.errors import InputError
+from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.answers import (
-    DEFAULT_BEAM,
     MAX_BEAM,
     Answers,
     Candidate,

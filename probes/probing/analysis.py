@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,11 +12,11 @@ from morpholens.cards.report import Block, Section, Table
 from morpholens.cards.text import joined, percent, wide_shares
 from morpholens.cards.views import Presentable
 from morpholens.core.results import context
-from morpholens.probes.activations import per_seed
+from morpholens.probes.activations import seed_jobs, side_by_side
 from morpholens.probes.probing.findings import what_probes_read
 from morpholens.probes.probing.illustrations import class_maps, read_word
 from morpholens.probes.probing.labels import ProbeRows, TooFewRows
-from morpholens.probes.probing.records import baseline_records, component_records, sparse_records, state_records
+from morpholens.probes.probing.records import Record, baseline_records, component_records, sparse_records, state_records
 from morpholens.probes.probing.seed_probes import LAST_STEP, SeedProbes
 from morpholens.systems.materials import Materials
 from morpholens.systems.notes import Notes
@@ -56,9 +57,9 @@ class Probing(Presentable):
 
 
 class SeedTables(NamedTuple):
-    rows: pd.DataFrame
-    maps: pd.DataFrame | None
-    word: pd.DataFrame | None
+    records: list[Record]
+    maps: pd.DataFrame | None = None
+    word: pd.DataFrame | None = None
 
 
 def probe(
@@ -72,16 +73,14 @@ def probe(
 ) -> Probing:
     """`over_epochs` adds last-step probes of those kept epochs, and `word`, a row, its reading."""
     earlier = {epoch: require(require(system, KeepsEpochs).at_epoch(epoch), HasActivations) for epoch in over_epochs}
-    seeds = list(system.seeds)
-
-    def probe_seed(member: HasActivations) -> SeedTables:
-        index = seeds.index(member.seeds[0])
-        tables = _at_last_epoch(member, rows, map_words, word)
-        kept = {epoch: network.member(index) for epoch, network in earlier.items() if epoch != member.epochs[0]}
-        return tables._replace(rows=pd.concat([tables.rows, *_at_earlier_epochs(kept, rows)]))
-
-    by_seed = per_seed(system, "Probing", probe_seed)
-    scores = pd.concat([tables.rows for tables in by_seed], ignore_index=True)
+    jobs = seed_jobs(system, "Probing", partial(_at_last_epoch, rows=rows, map_words=map_words, word=word))
+    for index, last in enumerate(system.epochs):
+        if kept := {epoch: network.member(index) for epoch, network in earlier.items() if epoch != last}:
+            jobs.append(partial(_at_earlier_epochs, kept, rows))
+    found = side_by_side(jobs)
+    by_seed = found[: len(system.seeds)]
+    scores = pd.DataFrame([record for tables in found for record in tables.records])
+    scores = scores.sort_values("seed", kind="stable", ignore_index=True)
     return Probing(
         rows=scores,
         notes=Notes.of(system, gold=materials.held_out("validation")),
@@ -98,21 +97,21 @@ def _at_last_epoch(member: HasActivations, rows: ProbeRows, map_words: int, word
     probes, place = SeedProbes(member, rows), {"seed": member.seeds[0], "epoch": member.epochs[0] or 0}
     kinds = state_records, component_records, sparse_records, baseline_records
     return SeedTables(
-        rows=pd.DataFrame([place | record for kind in kinds for record in kind(probes)]),
+        records=[place | record for kind in kinds for record in kind(probes)],
         maps=class_maps(probes, map_words).assign(seed=place["seed"]) if map_words else None,
         word=None if word is None else read_word(probes, word).assign(seed=place["seed"]),
     )
 
 
-def _at_earlier_epochs(members: Mapping[int, HasActivations], rows: ProbeRows) -> list[pd.DataFrame]:
-    tables = []
+def _at_earlier_epochs(members: Mapping[int, HasActivations], rows: ProbeRows) -> SeedTables:
+    records = []
     for epoch, member in sorted(members.items()):
         try:
-            records = state_records(SeedProbes(member, rows, [LAST_STEP]))
-            tables.append(pd.DataFrame([{"seed": member.seeds[0], "epoch": epoch} | record for record in records]))
+            place = {"seed": member.seeds[0], "epoch": epoch}
+            records += [place | record for record in state_records(SeedProbes(member, rows, [LAST_STEP]))]
         except TooFewRows as error:
             logger.info("No probes for epoch %d: %s.", epoch, error)
-    return tables
+    return SeedTables(records)
 
 
 def f1_by_step(rows: pd.DataFrame) -> pd.DataFrame:
