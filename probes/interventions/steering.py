@@ -1,6 +1,7 @@
 """Steers one seed with probes on its final state."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.core.classes import OTHER
+from morpholens.core.classes import OTHER, ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.variants import is_attested
-from morpholens.probes.activations import at_steps
+from morpholens.probes.activations import at_steps, side_by_side
 from morpholens.probes.classes import predict_classes
 from morpholens.probes.probing.labels import ProbeRows, TooFewRows
 from morpholens.probes.probing.linear_probes import Probes
@@ -59,17 +60,12 @@ class Steering:
 
     def outcomes(self, words: pd.DataFrame, alphas: Sequence[float], repeats: int) -> pd.DataFrame:
         """For each direction, alpha and gold class, what became of the `eligible` words when steered to their class."""
-        repeated, records = pd.concat([words] * repeats, ignore_index=True), []
+        repeated, jobs = pd.concat([words] * repeats, ignore_index=True), []
         for direction in DIRECTIONS:
             steps = self.steps(words, words["gold"].tolist(), direction)[:repeats].flatten(0, 1)
-            for alpha in alphas:
-                steered = repeated.assign(
-                    after=self.system.steer(repeated, (alpha * steps).numpy()), norm=alpha * steps.norm(dim=-1).numpy()
-                )
-                steered["class_after"] = self.rows.scheme.classify_rows(steered, "after")
-                for name, of_class in [("all", steered), *steered.groupby("gold")]:
-                    records.append({"direction": direction, "alpha": alpha, "class": name} | _shares(of_class, repeats))
-        return pd.DataFrame(records)
+            steer = partial(_outcomes_of_step, self.system, self.rows.scheme, repeated, repeats)
+            jobs += [partial(steer, direction, alpha, steps.numpy()) for alpha in alphas]
+        return pd.DataFrame([record for records in side_by_side(jobs) for record in records])
 
     def steer_word(self, word: pd.DataFrame, target: str, alphas: Sequence[float]) -> dict[str, object]:
         """One row, with the first of `alphas` that gives the class, or else the last."""
@@ -88,6 +84,23 @@ class Steering:
             "alpha": alphas[chosen],
             "step_norm": alphas[chosen] * step.norm().item(),
         }
+
+
+def _outcomes_of_step(
+    system: Steerable,
+    scheme: ClassScheme,
+    words: pd.DataFrame,
+    repeats: int,
+    direction: str,
+    alpha: float,
+    steps: np.ndarray,
+) -> list[dict[str, object]]:
+    steered = words.assign(after=system.steer(words, alpha * steps), norm=alpha * np.linalg.norm(steps, axis=-1))
+    steered["class_after"] = scheme.classify_rows(steered, "after")
+    return [
+        {"direction": direction, "alpha": alpha, "class": name} | _shares(of_class, repeats)
+        for name, of_class in [("all", steered), *steered.groupby("gold")]
+    ]
 
 
 def _shares(steered: pd.DataFrame, repeats: int) -> dict[str, float]:
