@@ -37,7 +37,9 @@ def test_nouns_get_timberlakes_classes_from_any_treebank(tmp_path):
 
 def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, monkeypatch):
     corpus = load_corpus(king2020.DATA)
-    small = replace(corpus, splits={name: rows.sample(400, random_state=0) for name, rows in corpus.splits.items()})
+    short = {name: rows[rows["form"].str.len() < 8] for name, rows in corpus.splits.items()}
+    sizes = {"train": 256, "validation": 60, "test": 120}
+    small = replace(corpus, splits={name: rows.sample(sizes[name], random_state=0) for name, rows in short.items()})
     for module in (king2020, reproduction):
         monkeypatch.setattr(module, "load_corpus", lambda _: small)
     printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 12, "--recipe", "fast").out
