@@ -24,7 +24,9 @@ DATA_COMMANDS: dict[str, Callable] = {"list": data.data_list, "show": data.data_
 ONLY_IN_PYTHON = {"config"}
 HAVE_JSON = ("ResultFrame", "TrainingRun")  # The return types.
 # By the first alternative of a parameter's annotation. Any other is text.
-TYPES = {"bool": bool, "int": int, "float": float, "Sequence[str]": list[str], "list[str]": list[str]}
+TYPES = {"bool": bool, "int": int, "float": float} | dict.fromkeys(
+    ["Sequence[str]", "list[str]", "Sequence[SystemLike]"], list[str]
+)
 JSON = inspect.Parameter("json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation="bool")
 
 

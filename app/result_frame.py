@@ -75,8 +75,11 @@ class ResultFrame(pd.DataFrame):
     def _repr_html_(self) -> str:
         section = self.result.section()
         blocks = [block for block in section.blocks if not getattr(block, "needs_page", False)]
-        section = replace(section, title=self.result.heading(), blocks=blocks)
-        return TEMPLATES.get_template("notebook.html").render(section=section, table=self._plain()._repr_html_())
+        return TEMPLATES.get_template("notebook.html").render(
+            section=replace(section, title=self.result.heading(), blocks=[*map(str, section.findings), *blocks]),
+            table=self._plain()._repr_html_(),
+            is_only_a_table=not blocks,
+        )
 
     def _plain(self) -> pd.DataFrame:
         """Without `attrs`, which pandas would copy for every column."""

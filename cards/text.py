@@ -12,7 +12,7 @@ from morpholens.core.results import Estimate
 MAX_CLASSES = 20
 # The names of columns that hold shares.
 SHARE = re.compile(
-    r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|probability|calibration_error)$"
+    r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|margin|probability|calibration_error)$"
 )
 
 
@@ -28,7 +28,7 @@ def percent(share: float) -> str:
 
 def with_interval(share: Estimate | None) -> str:
     assert share
-    return f"{percent(share.value)} ({shown(share.interval, 'interval') if share.interval else 'one seed'})"
+    return f"{percent(share.value)} ({shown(share.ends, 'interval')})"
 
 
 def opening(title: str) -> str:
@@ -44,7 +44,7 @@ def shown(value: Any, column: str = "") -> str:
     """A value as text. A column's name tells whether it holds shares."""
     if isinstance(value, list | tuple):
         separator = " to " if column.endswith(("interval", "range")) else ", "
-        return separator.join(shown(item, column) for item in value)
+        return separator.join(filter(None, (shown(item, column) for item in value)))
     if isinstance(value, str):
         return value
     if pd.isna(value):

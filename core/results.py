@@ -12,7 +12,7 @@ Titles = Callable[[str], str]  # From a system's name to what a sentence calls i
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its 95% interval. A figure that only varies by seed has none while there is one seed."""
+    """A figure with its 95% interval, if it has one."""
 
     value: float
     interval: tuple[float, float] | None = None
@@ -21,6 +21,11 @@ class Estimate:
     def of(cls, value: float, interval: Any) -> "Estimate":
         low, high = interval
         return cls(float(value), (float(low), float(high)))
+
+    @property
+    def ends(self) -> list[float]:
+        assert self.interval
+        return list(self.interval)
 
     def lies_below(self, other: "Estimate") -> bool:
         """Whether its whole interval does."""

@@ -1,6 +1,10 @@
-"""Every interval and test. Rows of one lemma are not independent, so the lemma is the unit throughout.
+"""Every interval and test. docs/uncertainty.md has the methods, and their measured error rates.
 
-scipy.stats takes half a second to import, so each function that needs it imports it.
+A figure would differ with other lemmas, and with other seeds. Each gives a margin of its own, with Student's t for its
+own number, and the two are joined as the root of their sum of squares. That holds from two seeds up. Rows of one lemma
+are not independent, so the lemma is the unit. Outcomes are [row] for one fitted model, or else [row, seed].
+
+scipy.stats takes half a second to import, so only the tests that need it import it.
 """
 
 from collections.abc import Callable
@@ -8,77 +12,155 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv, stdtrit
 
 from morpholens.core.results import Estimate
 
 LEVEL = 0.95
-RESAMPLES, SLOW_RESAMPLES = 2000, 500  # Of sums, which are drawn all at once, and of any other statistic.
+JACKKNIFE_GROUPS = 50
 Interval = list[float]
 
 
-def share_interval(lemmas: Any, outcomes: np.ndarray) -> Interval:
-    """For the share of true `outcomes`, [row] or [row, seed].
+def family_level(comparisons: int) -> float:
+    """Bonferroni's. Intervals at this level hold all together, and so also for one that is picked for its size."""
+    return 1 - (1 - LEVEL) / max(1, comparisons)
 
-    When they are all alike, resampling cannot vary them, so it is Wilson's interval over the lemmas.
+
+def share_estimate(lemmas: Any, outcomes: Any, among: Any = None, level: float = LEVEL) -> Estimate:
+    """The share of true `outcomes`, of all or `among` some.
+
+    Over lemmas, it is Clopper and Pearson's interval for as many independent rows as would vary as much.
     """
-    if outcomes.any() and not outcomes.all():
-        return mean_interval(lemmas, outcomes)
-    from scipy.stats import binomtest
-
-    count = pd.Series(lemmas).nunique()
-    return list(map(float, binomtest(count if outcomes.any() else 0, count).proportion_ci(LEVEL, "wilson")))
-
-
-def share_estimate(lemmas: Any, outcomes: np.ndarray) -> Estimate:
-    return Estimate.of(outcomes.mean(), share_interval(lemmas, outcomes))
-
-
-def mean_interval(lemmas: Any, values: np.ndarray) -> Interval:
-    """For the mean of `values`, [row] or [row, seed], over resampled lemmas and seeds."""
-    sums = _resampled_sums(lemmas, np.column_stack([np.ones(len(values)), values]))
-    rows, by_seed = sums[:, 0], sums[:, 1:]
-    return _percentiles((by_seed * _seed_weights(by_seed.shape[1])).sum(1) / rows)
+    lemmas, outcomes, counted = _counted_rows(lemmas, outcomes, among)
+    share = float(outcomes.sum() / counted.sum())
+    residuals = (outcomes - share * counted) / counted.sum()
+    by_lemma = _sums_by_lemma(lemmas, residuals.sum(1))
+    variance = float((by_lemma**2).sum())
+    rows, distinct = len(lemmas), len(by_lemma)
+    if share in (0, 1) or distinct == 1:  # Nothing tells how alike a lemma's rows are, so each lemma counts once.
+        independent = float(distinct)
+    else:
+        independent = min(rows, share * (1 - share) / variance) if variance else rows
+        independent *= (_student(rows, level) / _student(distinct, level)) ** 2
+    return _widened(_exact_share(share, independent, level), _margin(residuals.sum(0), level), lowest=0)
 
 
-def ratio_interval(
-    totals: np.ndarray, counts: np.ndarray, minus: tuple[np.ndarray, np.ndarray] | None = None
-) -> Interval:
-    """For the sum of `totals` over that of `counts`, each [word, seed]; or for that less the same of other words."""
-    ratios = _resampled_ratios(totals, counts)
-    return _percentiles(ratios if minus is None else ratios - _resampled_ratios(*minus))
+def share_interval(lemmas: Any, outcomes: Any) -> Interval:
+    return share_estimate(lemmas, outcomes).ends
 
 
-def reduction_interval(lemmas: Any, first: np.ndarray, second: np.ndarray) -> Interval:
-    """For how many fewer of `second` are true than of `first`, as a share of those."""
-    sums = _resampled_sums(lemmas, np.column_stack([first, second]))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return _percentiles(1 - sums[:, 1] / sums[:, 0])
+def share_of_seeds(shares: Any, words: float, level: float = LEVEL) -> Estimate:
+    """The mean of each seed's share of the same number of independent `words`."""
+    return _widened(_exact_share(float(np.mean(shares)), words, level), seed_margin(shares, level), lowest=0)
 
 
-def statistic_interval(lemmas: pd.Series, seeds: int, statistic: Callable[[np.ndarray, np.ndarray], float]) -> Interval:
-    """For any `statistic` of some rows and some seeds, both given as positions."""
-    random, rows_by_lemma = np.random.default_rng(0), list(lemmas.groupby(lemmas).indices.values())
-    samples = []
-    for _ in range(SLOW_RESAMPLES):
-        drawn = random.integers(len(rows_by_lemma), size=len(rows_by_lemma))
-        rows = np.concatenate([rows_by_lemma[lemma] for lemma in drawn])
-        samples.append(statistic(rows, random.integers(seeds, size=seeds)))
-    return _percentiles(np.array(samples))
+def effective_size(weights: Any) -> float:
+    """Kish's: how many unweighted words a weighted sample is worth."""
+    return float(np.sum(weights) ** 2 / np.sum(np.square(weights))) if len(weights) else 0.0
+
+
+def mean_change(lemmas: Any, changes: Any, among: Any = None, level: float = LEVEL) -> Estimate:
+    """The mean of `changes` between -1 and 1, such as what each word gains or loses under the same seed."""
+    lemmas, changes, counted = _counted_rows(lemmas, changes, among)
+    mean = float(changes.sum() / counted.sum())
+    residuals = (changes - mean * counted) / counted.sum()
+    by_lemma = _sums_by_lemma(lemmas, changes.sum(1)) / counted.sum()
+    # As if one more lemma had changed each way, so that a few changes, or none, are not taken for certain.
+    changed = by_lemma[by_lemma != 0]
+    of_one_lemma = max((changed**2).mean(), len(lemmas) ** -2) if len(changed) else len(by_lemma) ** -2
+    variance = (_sums_by_lemma(lemmas, residuals.sum(1)) ** 2).sum() + 2 * of_one_lemma
+    over_lemmas = _student(len(by_lemma), level) * variance**0.5
+    return _widened(Estimate.of(mean, (mean, mean)), np.hypot(over_lemmas, _margin(residuals.sum(0), level)))
+
+
+def paired_difference(lemmas: Any, first: Any, second: Any, level: float = LEVEL) -> Estimate:
+    """The second system's mean less the first's on the same rows. Each has seeds of its own, in any number."""
+    first, second = _by_seed(first), _by_seed(second)
+    over_lemmas = mean_change(lemmas, second.mean(1) - first.mean(1), level=level)
+    return _widened(over_lemmas, np.hypot(seed_margin(first.mean(0), level), seed_margin(second.mean(0), level)))
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """The second less the first, from their intervals. It errs on the wide side where they rise and fall together."""
+    (first_low, first_high), (second_low, second_high), gap = first.ends, second.ends, second.value - first.value
+    below = np.hypot(second.value - second_low, first_high - first.value)
+    above = np.hypot(second_high - second.value, first.value - first_low)
+    return Estimate.of(gap, (max(-1, gap - below), min(1, gap + above)))
+
+
+def reduction_interval(lemmas: Any, first: Any, second: Any) -> Interval:
+    """For how many fewer of `second` are true than of `first`, as a share of those. It is found for their log ratio."""
+    first, second = _by_seed(first), _by_seed(second)
+    if not first.any():
+        return [np.nan, np.nan]
+    before, after = _sums_by_lemma(lemmas, first.mean(1)), _sums_by_lemma(lemmas, second.mean(1))
+    # Each side gets half a lemma's worth more, so that a count of zero is not taken for certain.
+    of_one_lemma = np.maximum(before, after)
+    added = (of_one_lemma**2).sum() / of_one_lemma.sum() / 2
+    total_before, total_after = before.sum() + added, after.sum() + added
+    variance = ((after / total_after - before / total_before) ** 2).sum()
+    variance += 2 * added**2 * (total_before**-2 + total_after**-2)
+    margins = [
+        _student(len(before), LEVEL) * variance**0.5,
+        seed_margin(first.sum(0)) / total_before,
+        seed_margin(second.sum(0)) / total_after,
+    ]
+    factor = np.exp(min(float(np.linalg.norm(margins)), 20))
+    highest = 1 - total_after / total_before / factor if after.any() else 1
+    return [float(1 - total_after / total_before * factor), float(highest)]
+
+
+def correlation_interval(lemmas: Any, seeds: int, correlation: Callable[[np.ndarray, np.ndarray], float]) -> Interval:
+    """For the `correlation` of some rows and seeds, both given as positions: a jackknife of Fisher's z over each."""
+
+    def fishers_z(rows: np.ndarray, seeds: np.ndarray) -> float:
+        return float(np.arctanh(np.clip(correlation(rows, seeds), -0.9999, 0.9999)))
+
+    def margin(left_out_in_turn: list[float]) -> float:
+        return (len(left_out_in_turn) - 1) * seed_margin(left_out_in_turn)
+
+    groups = pd.factorize(pd.Series(lemmas))[0] % JACKKNIFE_GROUPS
+    all_rows, all_seeds = np.arange(len(groups)), np.arange(seeds)
+    centre = fishers_z(all_rows, all_seeds)
+    if np.isnan(centre):
+        return [np.nan, np.nan]
+    if groups.max() < 2:
+        return [-1.0, 1.0]
+    over_lemmas = margin([fishers_z(all_rows[groups != group], all_seeds) for group in np.unique(groups)])
+    over_seeds = margin([fishers_z(all_rows, all_seeds[all_seeds != seed]) for seed in all_seeds]) if seeds > 1 else 0
+    both = np.nan_to_num(np.hypot(over_lemmas, over_seeds), nan=np.inf)  # It may rest on a single lemma or seed.
+    return np.tanh([centre - both, centre + both]).tolist()
+
+
+def macro_f1_margin(labels: np.ndarray, guesses: np.ndarray) -> float:
+    """Over independent words, by the delta method. The mean is over the classes that occur among the labels."""
+    classes = np.unique(labels)
+    is_gold, is_guessed = labels[:, None] == classes, guesses[:, None] == classes
+    hits, mentions = 2.0 * (is_gold & is_guessed), 1.0 * is_gold + is_guessed
+    totals = mentions.sum(0)
+    f1 = hits.sum(0) / totals
+    residuals = ((hits - f1 * mentions) / totals).mean(1)
+    # A class of few words may have had no hit, or no miss, by luck. So each gets two more of both.
+    added = 2 * (((2 - 2 * f1) ** 2 + f1**2) / (totals + 2) ** 2).sum() / len(classes) ** 2
+    return float(_student(len(labels), LEVEL) * ((residuals**2).sum() + added) ** 0.5)
+
+
+def score_of_seeds(scores: Any, margins: Any) -> Estimate:
+    """The mean of each seed's score between 0 and 1, where each has its margin over the same words."""
+    mean = float(np.mean(scores))
+    return _widened(Estimate.of(mean, (mean, mean)), np.hypot(np.mean(margins), seed_margin(scores)), lowest=0)
+
+
+def seed_margin(values: Any, level: float = LEVEL) -> float:
+    """Student's, for the mean of each seed's figure. One seed has none: its figure is about that fitted model alone."""
+    values = np.asarray(values, float)
+    return _margin((values - values.mean()) / len(values), level)
 
 
 def seed_interval(values: Any, other_seeds: float = np.inf) -> Interval:
-    """Student's, for the mean of two seeds' figures or more; or for the mean that `other_seeds` would have."""
-    from scipy.stats import t
-
-    values = np.asarray(values, float)
-    error = values.std(ddof=1) * (1 / len(values) + 1 / other_seeds) ** 0.5
-    return [float(values.mean() + error * end) for end in t.interval(LEVEL, len(values) - 1)]
-
-
-def seed_estimate(values: Any) -> Estimate:
-    """The mean of each seed's figure."""
-    mean = float(np.mean(values))
-    return Estimate.of(mean, seed_interval(values)) if len(values) > 1 else Estimate(mean)
+    """For the mean of two seeds' figures or more on fixed words; or for the mean that `other_seeds` would have."""
+    mean, margin = float(np.mean(values)), seed_margin(values) * (1 + len(values) / other_seeds) ** 0.5
+    return [mean - margin, mean + margin]
 
 
 def seed_test(values: Any) -> float:
@@ -89,13 +171,11 @@ def seed_test(values: Any) -> float:
 
 
 def two_shares(counts: np.ndarray) -> tuple[Estimate, float]:
-    """From [group, (yes, no)]: the first group's share less the second's, by Wald, and Fisher's exact p-value."""
-    from scipy.stats import fisher_exact, norm
+    """From [group, (yes, no)]: the first group's share less the second's, and Fisher's exact p-value."""
+    from scipy.stats import fisher_exact
 
-    sizes = counts.sum(1)
-    shares = counts[:, 0] / sizes
-    gap, error = shares[0] - shares[1], (shares * (1 - shares) / sizes).sum() ** 0.5
-    return Estimate.of(gap, norm.interval(LEVEL, gap, error)), float(fisher_exact(counts).pvalue)
+    first, second = (_exact_share(yes / (yes + no), yes + no, LEVEL) for yes, no in counts)
+    return difference(second, first), float(fisher_exact(counts).pvalue)
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
@@ -109,7 +189,7 @@ def permutation_test(lemmas: Any, differences: np.ndarray) -> float:
     """The exact two-sided chance of a total this far from zero, were each lemma's rows to swap sides at random."""
     from scipy.stats import binom
 
-    by_lemma = _sums_by_lemma(lemmas, differences[:, None])[:, 0].astype(int)
+    by_lemma = _sums_by_lemma(lemmas, differences).astype(int)
     chances = np.ones(1)  # Of each total of the lemmas that fall on the first side.
     for size, count in zip(*np.unique(np.abs(by_lemma[by_lemma != 0]), return_counts=True), strict=True):
         of_this_size = binom.pmf(np.arange(count + 1), count, 0.5)
@@ -121,38 +201,40 @@ def permutation_test(lemmas: Any, differences: np.ndarray) -> float:
     return min(1.0, 2 * float(chances[: smaller_side + 1].sum()))
 
 
+def _by_seed(outcomes: Any) -> np.ndarray:
+    return np.asarray(outcomes, float).reshape(len(outcomes), -1)
+
+
 def _sums_by_lemma(lemmas: Any, values: np.ndarray) -> np.ndarray:
-    """`values` [row, column] summed to [lemma, column]."""
-    codes = pd.factorize(pd.Series(lemmas))[0]
-    return np.column_stack([np.bincount(codes, column) for column in values.T])
+    return np.bincount(pd.factorize(np.asarray(lemmas))[0], values)
 
 
-def _resampled_sums(lemmas: Any, values: np.ndarray) -> np.ndarray:
-    """The column sums [resample, column] of `values` when lemmas are drawn with replacement.
-
-    Lemmas with equal sums are interchangeable, so one multinomial draw over these few kinds is a resample.
-    """
-    counts = pd.DataFrame(_sums_by_lemma(lemmas, values)).value_counts(sort=False).sort_index()
-    kinds, total = counts.index.to_frame().to_numpy(), counts.sum()
-    random = np.random.default_rng(0)
-    return np.concatenate([random.multinomial(total, counts / total, 100) @ kinds for _ in range(RESAMPLES // 100)])
+def _counted_rows(lemmas: Any, values: Any, among: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The lemmas, values and `among` of the rows that count under any seed. Values that do not count are zero."""
+    values = _by_seed(values)
+    counted = np.ones_like(values) if among is None else _by_seed(among)
+    used = counted.any(1)
+    return np.asarray(lemmas)[used], (values * counted)[used], counted[used]
 
 
-def _resampled_ratios(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    sums = _resampled_sums(np.arange(len(totals)), np.column_stack([totals, counts]).astype(float))
-    above, below = np.split(sums, 2, axis=1)
-    weights = _seed_weights(above.shape[1])
-    with np.errstate(invalid="ignore"):
-        return (above * weights).sum(1) / (below * weights).sum(1)
+def _student(units: int, level: float) -> float:
+    return float(stdtrit(units - 1, (1 + level) / 2)) if units > 1 else np.inf
 
 
-def _seed_weights(seeds: int) -> np.ndarray:
-    """Each seed's share [resample, seed] when seeds are drawn with replacement."""
-    return np.random.default_rng(1).multinomial(seeds, np.full(seeds, 1 / seeds), RESAMPLES) / seeds
+def _margin(residuals: np.ndarray, level: float) -> float:
+    """From how far each independent unit moves a figure."""
+    units = len(residuals)
+    return _student(units, level) * float(units / (units - 1) * (residuals**2).sum()) ** 0.5 if units > 1 else 0.0
 
 
-def _percentiles(samples: np.ndarray) -> Interval:
-    samples = samples[np.isfinite(samples)]
-    if not len(samples):
-        return [np.nan, np.nan]
-    return np.quantile(samples, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
+def _exact_share(share: float, rows: float, level: float) -> Estimate:
+    hits, tail = share * rows, (1 - level) / 2
+    low = betaincinv(hits, rows - hits + 1, tail) if share > 0 else 0
+    high = betaincinv(hits + 1, rows - hits, 1 - tail) if share < 1 else 1
+    return Estimate.of(share, (low, high))
+
+
+def _widened(estimate: Estimate, margin: float, lowest: float = -1) -> Estimate:
+    value, (low, high) = estimate.value, estimate.ends
+    below, above = np.hypot(value - low, margin), np.hypot(high - value, margin)
+    return Estimate.of(value, (max(lowest, value - below), min(1, value + above)))

@@ -16,7 +16,7 @@ class Inflection(evaluate.Metric):
             description="Whole-word, last-letter and class accuracy, edit distance and F1 of inflected forms.",
             citation="",
             inputs_description=(
-                "predictions, references: forms. lemmas: lets the interval resample lemmas, and not rows. "
+                "predictions, references: forms. lemmas: lets the interval count lemmas, and not rows. "
                 "scheme: a ClassScheme, which adds class accuracy and F1; it needs lemmas, and cells if induced."
             ),
             features=datasets.Features(

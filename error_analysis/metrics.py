@@ -14,6 +14,7 @@ from morpholens.core.features import parse_tags
 from morpholens.core.rows import lengths
 from morpholens.core.symbols import Segmenter
 from morpholens.core.uncertainty import share_interval
+from morpholens.systems.training_rows import TrainingRows
 
 MAX_GROUPS = 10_000
 
@@ -75,8 +76,10 @@ def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
     return f1_by_class(codes(judged["gold_class"]), codes(judged["predicted_class"]), classes)
 
 
-def groups(judged: pd.DataFrame, by: str, segmenter: Segmenter) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """The rows of each class, feature, cell, lemma length, or value of a column. The user's columns come first."""
+def groups(
+    judged: pd.DataFrame, by: str, segmenter: Segmenter, training: TrainingRows | None
+) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """The rows of each class, feature, cell, length, kind of overlap or value of a column. Columns come first."""
     if by == "feature" and by not in judged:
         tags_of = {cell: parse_tags(cell) for cell in judged["features"].unique()}
         for tag in sorted(set().union(*tags_of.values())):
@@ -85,9 +88,13 @@ def groups(judged: pd.DataFrame, by: str, segmenter: Segmenter) -> Iterator[tupl
     keys = {"class": judged["gold_class"], "cell": judged["features"], "length": judged["lemma"]}
     if by.lower() == "length":
         keys["length"] = lengths(judged["lemma"], segmenter)
+    if by.lower() == "seen" and training is not None:
+        keys["seen"] = training.overlap(judged)
     keys |= {name.lower(): judged[name] for name in judged}
+    if by.lower() == "seen" and "seen" not in keys:
+        raise InputError("--by seen needs the training rows; name DATA that has them")
     if by.lower() not in keys:
-        raise InputError(f"--by {by!r} is not one of feature, {', '.join(keys)}")
+        raise InputError(f"--by {by!r} is not one of feature, seen, {', '.join(keys)}")
     if keys[by.lower()].nunique() > MAX_GROUPS:
         raise InputError(f"--by {by} has over {MAX_GROUPS:,} values; save the rows with --out and group them there")
     yield from judged.groupby(keys[by.lower()].to_numpy())

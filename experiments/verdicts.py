@@ -13,11 +13,14 @@ from morpholens.core.results import Estimate, Finding, Titles
 from morpholens.core.uncertainty import Interval, seed_interval
 
 LEEWAY, PAPER_SEEDS = 0.01, 5
+WIDEST_MARGIN = 0.1  # A range that is wider would take in almost any figure.
 HEADINGS = {"paper_share": "paper", "our_share": "ours"}
 RULES = (
     "A figure agrees if the paper's is within one point of ours, or within its range: what chance allows between the "
-    "two sets of seeds, or else our 95% interval. A finding is an effect that the paper reports. It holds if our 95% "
-    "interval lies above zero, is reversed if it lies below, and otherwise is not shown."
+    "two sets of seeds, or else our 95% interval. If that range reaches over ten points either way, we cannot tell. "
+    "A finding is an effect that the paper reports. It holds if our 95% interval lies above zero, is reversed if it "
+    "lies below, and otherwise is not shown. A finding of no effect holds if our interval takes in zero, and lies "
+    "within one point of it."
 )
 
 
@@ -25,6 +28,7 @@ class OfFigure(StrEnum):
     AGREES = "agrees"
     HIGHER = "higher"
     LOWER = "lower"
+    CANNOT_TELL = "cannot tell"
     NOT_MEASURED = "not measured"
 
 
@@ -33,6 +37,7 @@ class OfFinding(StrEnum):
     REVERSED = "reversed"
     NOT_SHOWN = "not shown"
     EFFECT_SHOWS = "an effect shows"
+    CANNOT_TELL = "cannot tell"
     NEEDS_SEEDS = "needs two seeds"
 
 
@@ -77,10 +82,11 @@ def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[fl
     mean = float(values.mean())
     if interval is None and len(values) > 1:
         interval = np.clip(seed_interval(values, PAPER_SEEDS), 0, 1).tolist()
+    low, high = (mean, mean) if interval is None else interval
     if np.isnan(mean):
         verdict = OfFigure.NOT_MEASURED
-    elif abs(mean - paper) <= LEEWAY or (interval is not None and interval[0] <= paper <= interval[1]):
-        verdict = OfFigure.AGREES
+    elif abs(mean - paper) <= LEEWAY or low <= paper <= high:
+        verdict = OfFigure.AGREES if high - low <= 2 * WIDEST_MARGIN else OfFigure.CANNOT_TELL
     else:
         verdict = OfFigure.HIGHER if mean > paper else OfFigure.LOWER
     return Verdict(where, what, paper, mean, list(interval) if interval else None, verdict)
@@ -102,7 +108,11 @@ def finding(where: str, what: str, paper: float | None, ours: Any, interval: Seq
 
 def null_finding(where: str, what: str, ours: float, interval: Sequence[float]) -> Verdict:
     """The paper found no effect."""
-    verdict = OfFinding.HOLDS if interval[0] <= 0 <= interval[1] else OfFinding.EFFECT_SHOWS
+    low, high = interval
+    if low > 0 or high < 0:
+        verdict = OfFinding.EFFECT_SHOWS
+    else:
+        verdict = OfFinding.HOLDS if low >= -LEEWAY and high <= LEEWAY else OfFinding.CANNOT_TELL
     return Verdict(where, what, None, ours, list(interval), verdict)
 
 

@@ -10,7 +10,7 @@ from morpholens.core.classes import ClassScheme, choose_scheme
 from morpholens.core.errors import InputError
 from morpholens.core.language import Language
 from morpholens.core.models.description import Description
-from morpholens.core.rows import in_cell
+from morpholens.core.rows import QUESTION, in_cell
 from morpholens.core.symbols import Segmenter
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
@@ -47,6 +47,14 @@ class GoldRows:
     spelling: UserSpelling = field(default_factory=UserSpelling)
     is_training_row: np.ndarray | None = None
     left_out: int = 0
+    known_to_system: TrainingRows | None = None
+
+    @property
+    def seen(self) -> TrainingRows | None:
+        """The system's training rows or, if it cannot tell, the data's."""
+        if self.known_to_system or self.training is None:
+            return self.known_to_system
+        return TrainingRows(self.training, QUESTION, None)
 
     @property
     def trained_on(self) -> int | None:
@@ -105,6 +113,7 @@ class Materials:
             split=split,
             spelling=corpus.spelling,
             is_training_row=np.any(seen, 0) if seen else None,
+            known_to_system=self.trained_on[0] if self.trained_on else None,
             checksum=corpus.checksum,
         )
 

@@ -1,7 +1,7 @@
 """Which of some rows a system was trained on, so that held-out figures can leave them out."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,9 +31,14 @@ class TrainingRows:
     system: System | None
 
     def include(self, rows: pd.DataFrame) -> np.ndarray:
-        if isinstance(self.system, Inflector) and self.columns == QUESTION:  # It may know a word in another spelling.
+        if isinstance(self.system, Inflector) and self.columns != ROW:  # It may know a word in another spelling.
             rows = rows.assign(lemma=list(map(self.system.lemma_as_read, rows["lemma"].tolist())))
         return np.array([key in self._known for key in self._keys(rows)], bool)
+
+    def overlap(self, rows: pd.DataFrame) -> pd.Series:
+        """Which of each row's lemma and features occur among these, not necessarily together."""
+        lemma, cell = (replace(self, columns=[name]).include(rows) for name in QUESTION)
+        return pd.Series(np.select([lemma & cell, lemma, cell], ["both", "lemma", "features"], "neither"), rows.index)
 
     @cached_property
     def _known(self) -> set[tuple]:

@@ -51,7 +51,7 @@ def evaluate(
 
     Args:
         data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
-        by: Group the rows by class (the default), feature, cell, length or a column; may be given several times.
+        by: Group the rows by class (the default), feature, cell, length, seen or a column; may be given several times.
     """
     from morpholens.error_analysis.accuracy.analysis import evaluate_predictions
     from morpholens.error_analysis.predictions import predict_held_out
@@ -70,6 +70,7 @@ def compare(
     second: SystemLike,
     data: Data | None = None,
     *,
+    also: Sequence[SystemLike] = (),
     split: str | None = None,
     cell: str | None = None,
     classes: Table | None = None,
@@ -93,11 +94,13 @@ def compare(
 ) -> ResultFrame:
     """Test whether one system is better than another.
 
-    The table has the rows that only one gets right, with `right` saying which. `attrs` holds the tests and `verdict`.
+    The table has the rows that only one gets right, with `right` saying which. `attrs` holds the tests, the
+    `verdict` as a sentence, and the `winner`: "first", "second" or None.
 
     Args:
         first: A model, a cross-validation, or anybody's table of predictions; in Python also a function.
         second: Another.
+        also: A further system; may be given several times. Each pair is then compared, with a correction.
         data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
     """
     from morpholens.error_analysis.comparison.analysis import compare_systems
@@ -105,8 +108,9 @@ def compare(
     from morpholens.systems.options import AnalysisOptions
 
     options = AnalysisOptions.among(locals())
-    output = Output(out, overwrite, [first, second, data, *options.files])
-    return output.deliver(compare_systems(first, second, data, options))
+    systems = [first, second, *(also if isinstance(also, list | tuple) else [also])]
+    output = Output(out, overwrite, [*systems, data, *options.files])
+    return output.deliver(compare_systems(systems, data, options))
 
 
 @documented

@@ -109,7 +109,8 @@ def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, 
     judged, scheme = predictions.judged, predictions.gold.scheme
     rows = [{"by": "all", "group": "all"} | summarise(judged)]
     for name in by:
-        found = [{"by": name, "group": key} | summarise(part) for key, part in groups(judged, name, scheme.segmenter)]
+        parts = groups(judged, name, scheme.segmenter, predictions.gold.seen)
+        found = [{"by": name, "group": key} | summarise(part) for key, part in parts]
         if name == "class" and name not in judged:
             f1 = class_f1(judged, scheme.classes)
             found = [row | {"f1": f1[row["group"]]} for row in found]

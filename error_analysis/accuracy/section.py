@@ -43,7 +43,7 @@ def _paragraph(result: Evaluation) -> str:
 def _by_class(groups: pd.DataFrame, order: list[str]) -> list[Block]:
     classes, note = commonest_classes(groups, "total")
     classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
-    caption = joined("Whole-word accuracy by gold class. Whiskers are 95% intervals that resample lemmas.", note)
+    caption = joined("Whole-word accuracy by gold class. Whiskers are 95% intervals over lemmas.", note)
     return [
         Figure(figures.bars(classes, "class", "accuracy", order), caption),
         Table(classes, "F1 compares the predicted form's class with the gold form's.", folded=True),

@@ -1,24 +1,29 @@
 """`compare`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from morpholens.cards.report import Block, Table
+from morpholens.cards.text import shown
 from morpholens.cards.views import Presentable
 from morpholens.core.errors import InputError
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Finding, Titles
 from morpholens.core.rows import ROW
+from morpholens.core.uncertainty import family_level
 from morpholens.dataset_scripts.corpus import Data
 from morpholens.dataset_scripts.predictions import align
-from morpholens.error_analysis.comparison.difference import Difference, Verdict, compare_outcomes
+from morpholens.error_analysis.comparison.difference import Difference, compare_outcomes
 from morpholens.error_analysis.errors.labelled import LabelledErrors, reductions
 from morpholens.error_analysis.predictions import Predictions, predict
 from morpholens.systems.materials import GoldRows, corpus_for
 from morpholens.systems.notes import Notes
 from morpholens.systems.opening import SystemLike, is_cross_validation, is_table, open_system, open_with_gold
 from morpholens.systems.options import AnalysisOptions
+from morpholens.systems.protocol import System
 
 EXAMPLES = 10
 
@@ -28,20 +33,24 @@ class Gap(Finding):
     """`system` is the second, and `rival` the first."""
 
     rival: str
-    verdict: Verdict
+    verdict: str
+    is_of_seeds: bool
 
     def sentence(self, title: Titles = str) -> str:
-        assert self.estimate and self.estimate.interval
-        low, high = self.estimate.interval
+        assert self.estimate
+        (low, high), means = self.estimate.ends, ", as means over seeds" if self.is_of_seeds else ""
         return (
-            f"Second ({title(self.system)}) minus first ({title(self.rival)}), on {self.words:,} rows: "
+            f"Second ({title(self.system)}) minus first ({title(self.rival)}), on {self.words:,} rows{means}: "
             f"{self.estimate.value:+.2%} (95% interval {low:+.2%} to {high:+.2%}). Verdict: {self.verdict}."
         )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Presentable):
-    """`rows` are those that only one system gets right, and `right` says which."""
+    """`rows` are those that only one system gets right, and `right` says which.
+
+    With more than two systems, `pairs` compares each two, and all intervals are widened so that they hold together.
+    """
 
     id, title = "comparison", "Comparison"
     first: str
@@ -49,16 +58,19 @@ class Comparison(Presentable):
     gap: Difference
     notes: Notes
     reductions: pd.DataFrame
+    pairs: pd.DataFrame | None = None
 
     def summary(self) -> list[str | Table]:
         gap, examples = self.gap, self.rows.groupby("right").head(EXAMPLES).sort_values("right", kind="stable")
         return [
             _side(f"first, {self.first}", gap.first_accuracy, gap.only_first, gap.first_seeds),
             _side(f"second, {self.second}", gap.second_accuracy, gap.only_second, gap.second_seeds),
+            f"As fitted, they differ by {gap.difference:+.2%} ({shown(gap.interval, 'interval')}). "
             f"McNemar's exact test: p = {gap.p_value:.2g}. Permutation test by lemma: p = {gap.p_value_by_lemma:.2g}.",
+            *([] if self.pairs is None else [Table(self.pairs, "Each pair, with intervals that hold together.")]),
             self.notes.on_training_rows(),
-            Table(self.reductions, "Errors by category, and how many fewer the second system makes:"),
-            Table(examples, "Some of the rows that only one gets right (all with --out):"),
+            Table(self.reductions, "Errors by category, and how many fewer the second system makes."),
+            Table(examples, "Some of the rows that only one gets right (all with --out)."),
         ]
 
     def blocks(self) -> list[Block]:
@@ -70,26 +82,25 @@ def _side(name: str, accuracy: float, alone_right: int, seeds: list[float]) -> s
     return f"{name}: {accuracy:.2%}, alone right on {alone_right:,} rows{spread}"
 
 
-def compare_systems(first: SystemLike, second: SystemLike, data: Data | None, options: AnalysisOptions) -> Comparison:
-    """On the rows that neither was trained on."""
-    if is_table(first) != is_table(second) and not (is_cross_validation(first) or is_cross_validation(second)):
-        model = open_system(second if is_table(first) else first, options)
-        first, second = (first, model) if is_table(first) else (model, second)
-        data = corpus_for(model, data, options.reading)  # So that the table is read as the model's data was.
+def compare_systems(systems: Sequence[SystemLike], data: Data | None, options: AnalysisOptions) -> Comparison:
+    """Two or more, on the rows that none was trained on."""
+    if any(map(is_table, systems)) and any(map(_is_model, systems)):
+        systems = [open_system(system, options) if _is_model(system) else system for system in systems]
+        model = next(system for system in systems if isinstance(system, System))
+        data = corpus_for(model, data, options.reading)  # So that the tables are read as the model's data was.
         options = replace(options, epoch=None)
-    first_system, first_gold = open_with_gold(first, data, options)
-    second_system, second_gold = open_with_gold(second, data, options)
-    _check_same_rows(first_gold, second_gold, second_system.name)
-    known = [gold.is_training_row for gold in (first_gold, second_gold) if gold.is_training_row is not None]
-    either = np.any(known, 0) if known else None
-    split = first_gold.split if first_gold.is_training_row is not None else second_gold.split
-    first_gold, second_gold = (
-        replace(gold, is_training_row=either, split=split or gold.split).held_out()
-        for gold in (first_gold, second_gold)
-    )
-    return compare_predictions(
-        predict(first_system, first_gold, vote=options.vote), predict(second_system, second_gold, vote=options.vote)
-    )
+    opened, golds = zip(*(open_with_gold(system, data, options) for system in systems), strict=True)
+    for system, gold in zip(opened[1:], golds[1:], strict=True):
+        _check_same_rows(golds[0], gold, system.name)
+    knowing = [gold for gold in golds if gold.is_training_row is not None]
+    seen_by_any = np.any([gold.is_training_row for gold in knowing], 0) if knowing else None
+    split = knowing[0].split if knowing else golds[1].split
+    held_out = [replace(gold, is_training_row=seen_by_any, split=split or gold.split).held_out() for gold in golds]
+    return compare_predictions(*(predict(*pair, vote=options.vote) for pair in zip(opened, held_out, strict=True)))
+
+
+def _is_model(system: SystemLike) -> bool:
+    return not (is_table(system) or is_cross_validation(system))
 
 
 def _check_same_rows(first: GoldRows, second: GoldRows, name: str) -> None:
@@ -100,20 +111,11 @@ def _check_same_rows(first: GoldRows, second: GoldRows, name: str) -> None:
         raise InputError(f"the two systems answer different rows: {error}".replace(", line ", ", row ")) from None
 
 
-def compare_predictions(first: Predictions, second: Predictions) -> Comparison:
-    seeds = first.seed_accuracies, second.seed_accuracies
-    gap = compare_outcomes(first.rows["lemma"], first.is_right, second.is_right, seeds)
+def compare_predictions(first: Predictions, second: Predictions, *others: Predictions) -> Comparison:
+    pairs = list(combinations((first, second, *others), 2))
+    gap, *_ = gaps = [_difference(*pair, family_level(len(pairs))) for pair in pairs]
     rows = first.gold.rows.assign(
         first=first.answers.forms, second=second.answers.forms, right=np.where(first.is_right, "first", "second")
-    )
-    finding = Gap(
-        system=second.name,
-        rival=first.name,
-        estimate=Estimate.of(gap.difference, gap.interval),
-        words=gap.total,
-        seeds=max(1, min(map(len, seeds))),
-        table="rows",
-        verdict=gap.verdict,
     )
     gold = first.gold
     return Comparison(
@@ -123,6 +125,34 @@ def compare_predictions(first: Predictions, second: Predictions) -> Comparison:
         gap=gap,
         notes=Notes(data=gold.data, split=gold.split, trained_on=gold.trained_on, left_out=gold.left_out),
         reductions=reductions(LabelledErrors.of(first.rows, gold), LabelledErrors.of(second.rows, second.gold)),
-        findings=(finding,),
+        pairs=_table_of(pairs, gaps) if others else None,
+        findings=tuple(_finding(*pair, gap) for pair, gap in zip(pairs, gaps, strict=True)),
         spelling=second.gold.spelling | gold.spelling,
     )
+
+
+def _difference(first: Predictions, second: Predictions, level: float) -> Difference:
+    by_seed = first.is_right_by_seed, second.is_right_by_seed
+    gap = compare_outcomes(first.rows["lemma"], first.is_right, second.is_right, by_seed, level)
+    return replace(gap, first_seeds=first.seed_accuracies, second_seeds=second.seed_accuracies)
+
+
+def _finding(first: Predictions, second: Predictions, gap: Difference) -> Gap:
+    return Gap(
+        system=second.name,
+        rival=first.name,
+        estimate=gap.judged,
+        words=gap.total,
+        seeds=max(1, min(len(first.seeds), len(second.seeds))),
+        table="rows",
+        verdict=gap.verdict,
+        is_of_seeds=gap.recipe_difference is not None,
+    )
+
+
+def _table_of(pairs: list[tuple[Predictions, Predictions]], gaps: list[Difference]) -> pd.DataFrame:
+    records = [
+        (first.name, second.name, gap.judged.value, gap.judged.ends, gap.winner)
+        for (first, second), gap in zip(pairs, gaps, strict=True)
+    ]
+    return pd.DataFrame(records, columns=["first", "second", "difference", "interval", "winner"])

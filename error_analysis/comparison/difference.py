@@ -1,24 +1,23 @@
 """The difference between two systems' accuracies, its tests, and the verdict."""
 
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from morpholens.core.uncertainty import LEVEL, Interval, mcnemar, mean_interval, permutation_test
+from morpholens.core.results import Estimate
+from morpholens.core.uncertainty import LEVEL, Interval, mcnemar, paired_difference, permutation_test
 
-
-class Verdict(StrEnum):
-    NOT_SIGNIFICANT = "no significant difference"
-    WITHIN_SEEDS = "no finding: the gap is smaller than the spread over seeds"
-    FIRST = "the first is better"
-    SECOND = "the second is better"
+NEGLIGIBLE = 0.01
+Winner = Literal["first", "second"] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """`difference` is the second's accuracy minus the first's. `p_value` is McNemar's."""
+    """`difference` is the second's accuracy minus the first's, as they were fitted. `p_value` is McNemar's.
+
+    Where either has several seeds, `recipe_difference` is that of the seeds' means, and the verdict rests on it.
+    """
 
     total: int
     first_accuracy: float
@@ -33,48 +32,78 @@ class Difference:
     second_seeds: list[float]
     first_deviation: float | None
     second_deviation: float | None
-    verdict: Verdict
+    recipe_difference: float | None
+    recipe_interval: Interval | None
+    winner: Winner
+    verdict: str
+
+    @property
+    def judged(self) -> Estimate:
+        """What the verdict rests on."""
+        if self.recipe_difference is None:
+            return Estimate.of(self.difference, self.interval)
+        return Estimate.of(self.recipe_difference, self.recipe_interval)
 
 
 def compare_outcomes(
-    lemmas: Any, first: np.ndarray, second: np.ndarray, seed_accuracies: tuple[list[float], list[float]] = ([], [])
+    lemmas: Any,
+    first: np.ndarray,
+    second: np.ndarray,
+    by_seed: tuple[np.ndarray, np.ndarray] | None = None,
+    level: float = LEVEL,
 ) -> Difference:
-    """Compare which rows each system gets right."""
+    """Compare which rows each system gets right. `by_seed` has the same of their seeds, as [row, seed]."""
+    of_first, of_second = by_seed or (first[:, None], second[:, None])
+    seeds = of_first.shape[1], of_second.shape[1]
     differences = second.astype(int) - first.astype(int)
     only_first, only_second = int((differences < 0).sum()), int((differences > 0).sum())
-    deviations = [float(np.std(seeds, ddof=1)) if len(seeds) > 1 else None for seeds in seed_accuracies]
-    gap, p_value = float(differences.mean()), permutation_test(lemmas, differences)
+    fitted = paired_difference(lemmas, first, second, level)
+    recipes = paired_difference(lemmas, of_first, of_second, level) if max(seeds) > 1 else None
     return Difference(
         total=len(first),
         first_accuracy=float(first.mean()),
         second_accuracy=float(second.mean()),
         only_first=only_first,
         only_second=only_second,
-        difference=gap,
-        interval=mean_interval(lemmas, differences),
+        difference=fitted.value,
+        interval=fitted.ends,
         p_value=mcnemar(only_first, only_second),
-        p_value_by_lemma=p_value,
-        first_seeds=seed_accuracies[0],
-        second_seeds=seed_accuracies[1],
-        first_deviation=deviations[0],
-        second_deviation=deviations[1],
-        verdict=_verdict(gap, p_value, max(deviation or 0 for deviation in deviations)),
+        p_value_by_lemma=permutation_test(lemmas, differences),
+        first_seeds=of_first.mean(0).tolist(),
+        second_seeds=of_second.mean(0).tolist(),
+        first_deviation=_deviation(of_first),
+        second_deviation=_deviation(of_second),
+        recipe_difference=recipes.value if recipes else None,
+        recipe_interval=recipes.ends if recipes else None,
+        winner=winner_of(recipes or fitted),
+        verdict=f"{outcome_of(recipes or fitted)}, {scope_of(*seeds)}",
     )
 
 
-def compare_single_models(lemmas: Any, first: np.ndarray, second: np.ndarray) -> Difference:
-    """Of outcomes [row, seed], with each lemma's rows pooled over all pairs of seeds that stand side by side."""
-    if first.shape[1] != second.shape[1]:  # Then each seed meets each of the other's.
-        paired = np.repeat(first, second.shape[1], 1), np.tile(second, first.shape[1])
-    else:
-        paired = first, second
-    accuracies = first.mean(0).tolist(), second.mean(0).tolist()
-    return compare_outcomes(np.repeat(lemmas, paired[0].shape[1]), paired[0].ravel(), paired[1].ravel(), accuracies)
+def winner_of(gap: Estimate) -> Winner:
+    low, high = gap.ends
+    if low > 0:
+        return "second"
+    return "first" if high < 0 else None
 
 
-def _verdict(gap: float, p_value: float, deviation: float) -> Verdict:
-    if p_value >= 1 - LEVEL:
-        return Verdict.NOT_SIGNIFICANT
-    if abs(gap) < deviation:
-        return Verdict.WITHIN_SEEDS
-    return Verdict.SECOND if gap > 0 else Verdict.FIRST
+def outcome_of(gap: Estimate) -> str:
+    if winner := winner_of(gap):
+        return f"the {winner} is better"
+    largest = max(map(abs, gap.ends))
+    if largest < NEGLIGIBLE:
+        return "about equal, to within one point"
+    return f"cannot tell, since a gap of up to {100 * largest:.1f} points could have been missed"
+
+
+def scope_of(first_seeds: int, second_seeds: int) -> str:
+    """What a claim about two systems is about."""
+    if min(first_seeds, second_seeds) > 1:
+        return f"for the recipes, from {first_seeds} and {second_seeds} seeds"
+    if max(first_seeds, second_seeds) > 1:
+        return "for the recipe of the system with several seeds, and the fitted model of the one with one seed"
+    return "for these fitted models; one seed each says nothing of their recipes"
+
+
+def _deviation(is_right: np.ndarray) -> float | None:
+    return float(is_right.mean(0).std(ddof=1)) if is_right.shape[1] > 1 else None

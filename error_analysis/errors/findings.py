@@ -4,7 +4,7 @@ import pandas as pd
 
 from morpholens.cards.text import opening, percent, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import share_estimate
+from morpholens.core.uncertainty import family_level
 from morpholens.error_analysis.errors.labelled import LabelledErrors
 from morpholens.error_analysis.predictions import Predictions
 
@@ -14,9 +14,12 @@ class TypicalError(Finding):
     """The category that most exceeds chance, which is the `control`. `words` counts the errors."""
 
     category: str
+    is_shown: bool
 
     def sentence(self, title: Titles = str) -> str:
         assert self.control
+        if not self.is_shown:
+            return f"Among {title(self.system)}'s {self.words:,} errors, no category is shown to exceed chance."
         return (
             f"Of {title(self.system)}'s {self.words:,} errors, {with_interval(self.estimate)} are “{self.category}”, "
             f"against {percent(self.control.value)} by chance."
@@ -35,12 +38,14 @@ def typical_error(predictions: Predictions, labelled: LabelledErrors, categories
         return NoError(system=predictions.name, estimate=None, words=len(predictions.rows), seeds=seeds, table="rows")
     overall = categories[(categories["part_of_speech"] == "all") & categories["category"].isin(labelled.categories)]
     top = overall.loc[(overall["share"] - overall["chance_share"]).idxmax()]
+    share = labelled.share_of_errors(top["category"], level=family_level(len(overall)))
     return TypicalError(
         system=predictions.name,
-        estimate=share_estimate(errors["lemma"], labelled.has(top["category"])[errors.index]),
+        estimate=share,
         control=Estimate(float(top["chance_share"])),
         words=len(errors),
         seeds=seeds,
         table="categories",
         category=top["category"],
+        is_shown=bool(share.ends[0] > top["chance_share"]),
     )

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from morpholens.core.features import part_of_speech
+from morpholens.core.results import Estimate
 from morpholens.core.rows import ROW, lengths
-from morpholens.core.uncertainty import reduction_interval
+from morpholens.core.uncertainty import LEVEL, reduction_interval, share_estimate
 from morpholens.core.variants import is_attested
 from morpholens.error_analysis.errors.categories import ATTESTED, categories_of
 from morpholens.error_analysis.errors.describer import ErrorDescriber
@@ -18,6 +19,12 @@ from morpholens.systems.materials import GoldRows
 MAX_CONFUSIONS = 15
 # Counted beside the categories, each from its column.
 SEEN = {"rule seen in training": "seen_in_training", "edits seen in training": "edits_seen_in_training"}
+OVERLAPS = {
+    "both": "seen lemma, seen cell",
+    "lemma": "seen lemma, new cell",
+    "features": "new lemma, seen cell",
+    "neither": "new lemma, new cell",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +70,14 @@ class LabelledErrors:
             records.append((part, name, counts[name], counts[name, ATTESTED], counts[name] / len(errors), chance_share))
         return records
 
+    def by_seed(self, values: np.ndarray) -> np.ndarray:
+        """[gold row, seed], from a value for each of `rows`, in which the seeds stand one below the other."""
+        return values.reshape(-1, len(self.gold.rows)).T
+
+    def share_of_errors(self, *categories: str, part: str = "", level: float = LEVEL) -> Estimate:
+        is_error, has_it = self.rows.index.isin(self.errors.index), self.has(*categories, part=part)
+        return share_estimate(self.gold.rows["lemma"], self.by_seed(has_it), self.by_seed(is_error), level)
+
     def confusions(self) -> pd.DataFrame:
         """The commonest diffs, each with an example."""
         by_diff = self.errors.groupby("diff")
@@ -73,11 +88,8 @@ class LabelledErrors:
     def accuracy(self) -> pd.DataFrame:
         """Accuracy by cell, by the lemma's length, and by whether lemma and cell were seen in training."""
         keys = {"cell": self.rows["features"], "length": lengths(self.rows["lemma"], self.gold.scheme.segmenter)}
-        if (training := self.gold.training) is not None:
-            lemma, cell = (self.rows[name].isin(training[name].unique()) for name in ("lemma", "features"))
-            keys["seen"] = lemma.map({True: "seen", False: "new"}) + cell.map(
-                {True: " lemma, seen cell", False: " lemma, new cell"}
-            )
+        if seen := self.gold.seen:
+            keys["seen"] = seen.overlap(self.rows).map(OVERLAPS)
         is_right = pd.Series(~self.rows.index.isin(self.errors.index))
         tables = {
             by: is_right.groupby(key.to_numpy()).agg(correct="sum", total="size", accuracy="mean")

@@ -43,13 +43,13 @@ def best_first(predictions: Sequence[Predictions]) -> list[Predictions]:
 
 def rank_systems(predictions: Sequence[Predictions], training: pd.DataFrame) -> Ranking:
     """Of two systems or more, on the same rows."""
-    best, second, *_ = ranked = best_first(predictions)
+    best, *others = ranked = best_first(predictions)
     related = has_relative(best.rows, training, best.gold.scheme.segmenter)
     return Ranking(
         rows=pd.DataFrame([_record(found, related) for found in ranked]),
         notes=best.notes,
         related_share=float(related.mean()),
-        findings=(lead(best, second, len(ranked)), *relatives(best, related)),
+        findings=(lead(best, others), *relatives(best, related)),
     )
 
 

@@ -1,37 +1,39 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from morpholens.cards.text import opening, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import share_estimate
-from morpholens.error_analysis.comparison.difference import Verdict, compare_single_models
+from morpholens.core.uncertainty import paired_difference, share_estimate
+from morpholens.error_analysis.comparison.difference import scope_of, winner_of
 from morpholens.error_analysis.predictions import Predictions
 
 MIN_ROWS = 10
-LEADS = {Verdict.NOT_SIGNIFICANT: "is not significant", Verdict.WITHIN_SEEDS: "is within the spread over seeds"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lead(Finding):
-    """`estimate` is the best system's accuracy, and `control` that of the second, its `rival`."""
+    """`estimate` is the best system's accuracy, and `control` that of the `rival` that it leads least surely."""
 
     systems: int
     rival: str
+    rival_seeds: int
     lead: Estimate
-    p_value: float
-    verdict: Verdict
+    is_shown: bool
 
     def sentence(self, title: Titles = str) -> str:
-        assert self.lead.interval
-        low, high = self.lead.interval
-        p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
+        low, high = self.lead.ends
+        gap = f"{100 * self.lead.value:.1f} points ({100 * low:.1f} to {100 * high:.1f})"
+        scope = scope_of(self.seeds, self.rival_seeds)
+        if self.is_shown:
+            return (
+                f"Of {self.systems} systems, {title(self.system)} gets most test forms right: "
+                f"{with_interval(self.estimate)}. It leads {title(self.rival)} by {gap}, {scope}."
+            )
         return (
-            f"Of {self.systems} systems, {title(self.system)} gets most test forms right: "
-            f"{with_interval(self.estimate)}. Its lead over {title(self.rival)} "
-            f"{LEADS.get(self.verdict, 'is significant')}: {100 * self.lead.value:.1f} points "
-            f"({100 * low:.1f} to {100 * high:.1f}; {p_value})."
+            f"Of {self.systems} systems, none is shown to be best. On test forms, {title(self.system)} scores "
+            f"{with_interval(self.estimate)} and {title(self.rival)} {with_interval(self.control)}: a gap of {gap}."
         )
 
 
@@ -46,21 +48,23 @@ class Relatives(Finding):
         )
 
 
-def lead(best: Predictions, second: Predictions, systems: int) -> Finding:
+def lead(best: Predictions, others: Sequence[Predictions]) -> Finding:
+    """It must beat every other system, which needs no further correction."""
     lemmas = best.rows["lemma"]
-    gap = compare_single_models(lemmas.to_numpy(), second.is_right_by_seed, best.is_right_by_seed)
+    leads = [(other, paired_difference(lemmas, other.is_right_by_seed, best.is_right_by_seed)) for other in others]
+    rival, gap = min(leads, key=lambda pair: pair[1].ends[0])
     return Lead(
         system=best.name,
         estimate=share_estimate(lemmas, best.is_right_by_seed),
-        control=share_estimate(lemmas, second.is_right_by_seed),
+        control=share_estimate(lemmas, rival.is_right_by_seed),
         words=len(lemmas),
         seeds=best.is_right_by_seed.shape[1],
         table="rows",
-        systems=systems,
-        rival=second.name,
-        lead=Estimate.of(gap.difference, gap.interval),
-        p_value=gap.p_value_by_lemma,
-        verdict=gap.verdict,
+        systems=1 + len(others),
+        rival=rival.name,
+        rival_seeds=rival.is_right_by_seed.shape[1],
+        lead=gap,
+        is_shown=winner_of(gap) == "second",
     )
 
 

@@ -1,6 +1,6 @@
 """The tables of King et al. 2020, each with the paper's figures beside ours."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from morpholens.core.models.inflector import Inflector
 from morpholens.core.rows import by_seed, sample_rows
 from morpholens.core.uncertainty import share_interval, two_shares
 from morpholens.dataset_scripts.corpus import Corpus
-from morpholens.error_analysis.comparison.difference import compare_outcomes, compare_single_models
+from morpholens.error_analysis.comparison.difference import compare_outcomes
 from morpholens.error_analysis.errors.labelled import LabelledErrors, reduction
 from morpholens.error_analysis.predictions import Predictions
 from morpholens.modeling.vectors import LemmaVectors
@@ -42,15 +42,16 @@ PAPER_CLASSIFIER, PAPER_MAJORITY = 0.98, 0.80
 
 
 def contrast(first: Predictions, second: Predictions, models: str, chosen: np.ndarray | None = None) -> dict[str, Any]:
-    """Two systems as voting ensembles, or as single models: all seeds' rows pooled, and McNemar for the first pair."""
+    """Two systems as voting ensembles, or as single models: the means of their seeds, with tests of the first pair."""
     rows = np.ones(len(first.rows), bool) if chosen is None else chosen
     lemmas = first.rows["lemma"].to_numpy()[rows]
-    of_first, of_second = first.is_right_by_seed[rows], second.is_right_by_seed[rows]
-    gap = compare_single_models(lemmas, of_first, of_second)
+    of_first, of_second = by_seed = first.is_right_by_seed[rows], second.is_right_by_seed[rows]
     if models == "ensemble":
-        gap = compare_outcomes(lemmas, first.is_right[rows], second.is_right[rows], (gap.first_seeds, gap.second_seeds))
+        gap = compare_outcomes(lemmas, first.is_right[rows], second.is_right[rows], by_seed)
     else:
-        gap = replace(gap, p_value=compare_outcomes(lemmas, of_first[:, 0], of_second[:, 0]).p_value)
+        gap = compare_outcomes(lemmas, of_first[:, 0], of_second[:, 0], by_seed)
+        means = {"first_accuracy": of_first.mean(), "second_accuracy": of_second.mean()}
+        gap = replace(gap, **means, difference=gap.judged.value, interval=gap.judged.ends)
     deviations = [value for value in (gap.first_deviation, gap.second_deviation) if value is not None]
     shown = ("first_accuracy", "second_accuracy", "difference", "interval", "p_value", "p_value_by_lemma")
     spread = {"models": models, "seed_deviation": max(deviations, default=np.nan)}
@@ -60,6 +61,11 @@ def contrast(first: Predictions, second: Predictions, models: str, chosen: np.nd
 def labelled(predictions: Predictions) -> LabelledErrors:
     """All seeds' errors."""
     return LabelledErrors.of(predictions.stacked(), predictions.gold)
+
+
+def _by_seed(errors: LabelledErrors, categories: Sequence[str], part: str) -> np.ndarray:
+    """Whether each [row, seed] is an error of these categories."""
+    return errors.by_seed(errors.has(*categories, part=part))
 
 
 def accuracy_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
@@ -108,9 +114,8 @@ def error_kinds(predictions: Predictions) -> tuple[pd.DataFrame, pd.DataFrame]:
     errors = analysis.errors
     for kind, (categories, part, _) in PAPER_CATEGORIES.items():
         has_it = analysis.has(*categories, part=part)[errors.index]
-        records.append(
-            (kind, int(has_it.sum()), has_it.mean(), share_interval(errors["lemma"], has_it), PAPER_SHARES[kind])
-        )
+        interval = analysis.share_of_errors(*categories, part=part).ends
+        records.append((kind, int(has_it.sum()), has_it.mean(), interval, PAPER_SHARES[kind]))
         examples.append(sample_rows(errors[has_it].drop_duplicates("lemma"), 3).assign(kind=kind))
     shown = ["kind", "lemma", "features", "form", "prediction", "gold_rule", "predicted_rule", "diff", "annotations"]
     shares = pd.DataFrame(records, columns=["kind", "errors", "share", "interval", "paper_share"])
@@ -122,11 +127,10 @@ def category_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
     records = []
     for split in SPLITS:
         first, second = (labelled(found[name][split]) for name in ("base", "vectors"))
+        lemmas = found["base"][split].rows["lemma"]
         kinds = PAPER_CATEGORIES | {name: ((name,), "", np.nan) for name in first.categories}
         for kind, (categories, part, paper) in kinds.items():
-            counts = reduction(
-                first.rows["lemma"], first.has(*categories, part=part), second.has(*categories, part=part)
-            )
+            counts = reduction(lemmas, *(_by_seed(errors, categories, part) for errors in (first, second)))
             records.append({"split": split, "category": kind, **counts, "paper_reduction": paper})
     return pd.DataFrame(records)
 
@@ -140,7 +144,7 @@ def error_rates(
     for group, (paper_without, paper_with) in paper.items():
         if (in_group := (rows["group"] == group).to_numpy()).any():
             first, second = without[in_group], with_vectors[in_group]
-            change = reduction(rows["lemma"][in_group].repeat(first.shape[1]), first.ravel(), second.ravel())
+            change = reduction(rows["lemma"][in_group], first, second)
             records.append(
                 {
                     "group": group,

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from morpholens.cards.text import opening, with_interval
+from morpholens.cards.text import opening, percent, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
 from morpholens.systems.protocol import System
 
@@ -25,14 +25,16 @@ class LengthShortcut(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class NoLengthShortcut(Finding):
-    was_tested: bool
+    """`largest_loss` is the most that any class could lose, by its interval. It is None if nothing could be tested."""
+
+    largest_loss: float | None
 
     def sentence(self, title: Titles = str) -> str:
-        if not self.was_tested:
+        if self.largest_loss is None:
             return f"A length shortcut could not be tested in {title(self.system)}: no two classes kept their stems."
         return (
             f"No length shortcut shows in {title(self.system)}: added length costs no class significantly more than "
-            "the rest."
+            f"the rest. A class could still lose up to {percent(self.largest_loss)} of its words."
         )
 
 
@@ -45,10 +47,10 @@ def length_shortcut(system: System, words: pd.DataFrame, effects: pd.DataFrame) 
             words=len(words),
             seeds=seeds,
             table="enforced_length",
-            was_tested=was_tested,
+            largest_loss=_largest_loss(effects) if was_tested else None,
         )
     worst = effects.loc[effects.loc[effects["shortcut"].eq(True), "difference"].idxmin()]
-    low, high = worst["interval"]
+    low, high = worst["corrected_interval"]
     return LengthShortcut(
         system=system.name,
         estimate=Estimate.of(-worst["difference"], (-high, -low)),
@@ -59,3 +61,7 @@ def length_shortcut(system: System, words: pd.DataFrame, effects: pd.DataFrame) 
         inflection_class=worst["class"],
         added=worst["added"],
     )
+
+
+def _largest_loss(effects: pd.DataFrame) -> float:
+    return max(0.0, *(-low for low, _ in effects["corrected_interval"].dropna()))

@@ -9,9 +9,10 @@ import pandas as pd
 from morpholens.core.classes import BOUNDARY, OTHER, ClassScheme
 from morpholens.core.edits import edit_rule, kept_blocks
 from morpholens.core.language import Language
+from morpholens.core.results import Estimate
 from morpholens.core.rows import ROW, by_seed, sample_by
 from morpholens.core.symbols import Segmenter
-from morpholens.core.uncertainty import ratio_interval, share_interval
+from morpholens.core.uncertainty import LEVEL, difference, family_level, mean_change, share_interval
 from morpholens.probes.classes import predict_classes, with_gold_class
 from morpholens.systems.protocol import Inflects
 
@@ -77,10 +78,12 @@ def length_effects(table: pd.DataFrame) -> pd.DataFrame:
     """How often each class survives lengthening, by three rules.
 
     The difference is paired, over words whose stem is intact with and without the material. A shortcut is
-    claimed only if it is below zero, and below the other classes' difference, with 95% confidence.
+    claimed only if it is below zero, and below the other classes' difference, by intervals that hold for all classes
+    and additions together.
     """
     table = table.assign(kept=table["class"] == table["gold_class"])
     plain, records = table[table["added"] == ""], []
+    level = family_level((table["added"].nunique() - 1) * table["gold_class"].nunique())
     for added, rows in table.groupby("added", sort=False):
         paired = rows["intact"].to_numpy() & plain["intact"].to_numpy()
         rows = rows.assign(paired=paired, change=(rows["kept"].to_numpy(int) - plain["kept"].to_numpy(int)) * paired)
@@ -88,7 +91,7 @@ def length_effects(table: pd.DataFrame) -> pd.DataFrame:
             others = rows[rows["gold_class"] != name]
             record = {"class": name, "added": added} | _survival(of_class)
             if added and of_class["paired"].any() and others["paired"].any():
-                record |= _difference(of_class, others)
+                record |= _difference(of_class, others, level)
             records.append(record)
     return pd.DataFrame(records).sort_values("class", kind="stable", ignore_index=True)
 
@@ -104,16 +107,20 @@ def _survival(rows: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _difference(of_class: pd.DataFrame, others: pd.DataFrame) -> dict[str, Any]:
-    changes, pairs = by_seed(of_class, of_class["change"]), by_seed(of_class, of_class["paired"])
-    control = by_seed(others, others["change"]), by_seed(others, others["paired"])
-    interval = ratio_interval(changes, pairs)
+def _difference(of_class: pd.DataFrame, others: pd.DataFrame, level: float) -> dict[str, Any]:
+    change, control = _change(of_class, level), _change(others, level)
     return {
-        "difference": changes.sum() / pairs.sum(),
-        "interval": interval,
-        "control_difference": control[0].sum() / control[1].sum(),
-        "shortcut": bool(interval[1] < 0 and ratio_interval(changes, pairs, minus=control)[1] < 0),
+        "difference": change.value,
+        "interval": _change(of_class, LEVEL).ends,
+        "corrected_interval": change.ends,
+        "control_difference": control.value,
+        "shortcut": change.ends[1] < 0 and difference(control, change).ends[1] < 0,
     }
+
+
+def _change(rows: pd.DataFrame, level: float) -> Estimate:
+    lemmas = by_seed(rows, rows["lemma"])[:, 0]
+    return mean_change(lemmas, by_seed(rows, rows["change"]), by_seed(rows, rows["paired"]), level)
 
 
 def _symbols(word: str, scheme: ClassScheme) -> tuple[str, ...]:

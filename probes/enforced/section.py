@@ -31,5 +31,8 @@ def _length(effects: pd.DataFrame, classes: list[str]) -> list[Block]:
     long = long[long["class"].isin(classes[:MAX_DRAWN_CLASSES])]
     chart = figures.steps(long, "added", "share", by="rule", order=list(RULES.values()), panels="class")
     caption = "How often words keep their class when material is added. The gap between the lines is failure to copy."
-    legend = "The difference is over words whose stem is copied both times; the control is the other classes'."
+    legend = (
+        "The difference is over words whose stem is copied both times; the control is the other classes'. Corrected "
+        "intervals hold for all rows together."
+    )
     return [Figure(chart, caption), Table(effects, legend, folded=True)]

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from morpholens.cards.text import percent, with_interval
+from morpholens.cards.text import joined, percent, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import seed_estimate
+from morpholens.core.uncertainty import difference, share_of_seeds
 from morpholens.probes.interventions.steering import CONTROL_PROBE, PROBE, RANDOM
 
 
@@ -15,23 +15,38 @@ class Corrections(Finding):
     random: Estimate
     harm: float
 
+    @property
+    def leads(self) -> list[Estimate]:
+        assert self.estimate and self.control
+        return [difference(control, self.estimate) for control in (self.control, self.random)]
+
+    @property
+    def is_shown(self) -> bool:
+        return all(lead.ends[0] > 0 for lead in self.leads)
+
     def sentence(self, title: Titles = str) -> str:
-        harm = "" if pd.isna(self.harm) else f" The probe's step also spoils {percent(self.harm)} of the right answers."
-        return (
+        figures = (
             f"A step along the probe's gradient corrects {with_interval(self.estimate)} of {title(self.system)}'s "
             f"{self.words:,} wrong classes; one along the control probe's, {with_interval(self.control)}; and a random "
-            f"one, {with_interval(self.random)}.{harm}"
+            f"one, {with_interval(self.random)}."
         )
+        harm = "" if pd.isna(self.harm) else f"The probe's step also spoils {percent(self.harm)} of the right answers."
+        if self.is_shown:
+            return joined(figures, harm)
+        most = min(lead.ends[1] for lead in self.leads)
+        missed = f"A lead of up to {100 * most:.1f} points could have been missed." if most > 0 else ""
+        return joined("Steering by the probe is not shown to beat its controls.", figures, missed, harm)
 
 
 def corrections(name: str, outcomes: pd.DataFrame) -> Finding:
     by_direction = dict(list(outcomes[outcomes["class"] == "all"].groupby("direction")))
-    corrected = {direction: seed_estimate(rows["corrected_share"]) for direction, rows in by_direction.items()}
+    words = by_direction[PROBE]["words"].mean()
+    corrected = {direction: share_of_seeds(rows["corrected_share"], words) for direction, rows in by_direction.items()}
     return Corrections(
         system=name,
         estimate=corrected[PROBE],
         control=corrected[CONTROL_PROBE],
-        words=round(by_direction[PROBE]["words"].mean()),
+        words=round(words),
         seeds=outcomes["seed"].nunique(),
         table="rows",
         random=corrected[RANDOM],

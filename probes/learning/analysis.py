@@ -10,6 +10,7 @@ from morpholens.cards.views import Presentable
 from morpholens.core.classes import ClassScheme
 from morpholens.core.results import context
 from morpholens.core.rows import ROW, sample_by
+from morpholens.core.uncertainty import effective_size
 from morpholens.core.variants import is_attested
 from morpholens.probes.classes import class_shares, predict_classes, with_gold_class
 from morpholens.probes.learning.findings import peak_of_overregularisation
@@ -58,14 +59,15 @@ def classes_over_training(system: KeepsEpochs, materials: Materials, words: Nonc
             nonce.append(predict_classes(earlier, words.plain, scheme).assign(epoch=epoch))
     answered = pd.concat(real, ignore_index=True)
     regularised = overregularisation(answered, rows) if REGULAR in scheme.classes else None
-    irregular_words = int((sample["gold_class"] != REGULAR).sum())
+    irregular = sample[sample["gold_class"] != REGULAR]
+    worth = effective_size(_weights(irregular, rows, ["gold_class"]))
     return ClassesOverTraining(
         rows=_accuracy_by_class(answered),
         system=system.name,
         overgeneralisation=class_shares(answered, ["seed", "epoch", "gold_class"], scheme),
         overregularisation=regularised,
         wug_by_epoch=_wug_by_epoch(nonce, scheme) if words else None,
-        findings=tuple(peak_of_overregularisation(system.name, regularised, irregular_words)),
+        findings=tuple(peak_of_overregularisation(system.name, regularised, len(irregular), worth)),
         scheme=scheme,
     )
 
@@ -88,14 +90,18 @@ def _wug_by_epoch(answered: list[pd.DataFrame], scheme: ClassScheme) -> pd.DataF
     return class_shares(pd.concat(answered, ignore_index=True), ["seed", "epoch", "features"], scheme)
 
 
+def _weights(sample: pd.DataFrame, rows: pd.DataFrame, by: list[str]) -> pd.Series:
+    """For how many of `rows` each word of its class's sample stands."""
+    return sample["gold_class"].map(rows["gold_class"].value_counts()) / sample.groupby(by)["lemma"].transform("size")
+
+
 def overregularisation(answered: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """The share of irregular words that get a regular form which `rows` do not attest, by seed and epoch.
 
     It is counted by type and, with a `token_count`, by token. Each class's sample stands for all its words.
     """
     irregular = answered[answered["gold_class"] != REGULAR]
-    sampled = irregular.groupby(["seed", "epoch", "gold_class"])["lemma"].transform("size")
-    weights = {"types": irregular["gold_class"].map(rows["gold_class"].value_counts()) / sampled}
+    weights = {"types": _weights(irregular, rows, ["seed", "epoch", "gold_class"])}
     if "token_count" in irregular:
         weights["tokens"] = weights["types"] * irregular["token_count"]
     is_regularised = (irregular["class"] == REGULAR) & ~is_attested(irregular, "prediction", rows)

@@ -1,29 +1,42 @@
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from morpholens.cards.text import with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import seed_estimate
+from morpholens.core.uncertainty import difference, score_of_seeds
 from morpholens.probes.probing.labels import ProbeRows
 from morpholens.probes.probing.seed_probes import LAST_STEP
 
 
 @dataclass(frozen=True, kw_only=True)
 class WhatProbesRead(Finding):
-    """`estimate` is the macro F1 at the last step, and `control` that of the strongest `baseline`."""
+    """`estimate` is the macro F1 at the last step, and `control` that of the strongest `baseline`.
+
+    `lead` is the probes' least over any baseline and the control task.
+    """
 
     label: str | None
     baseline: str
     control_task: Estimate
+    lead: Estimate
+
+    @property
+    def is_shown(self) -> bool:
+        return self.lead.ends[0] > 0
 
     def sentence(self, title: Titles = str) -> str:
-        return (
-            f"From {title(self.system)}'s encoder, linear probes give {self.label or 'the class that it will predict'} "
-            f"with a macro F1 of {with_interval(self.estimate)}, and random classes with "
-            f"{with_interval(self.control_task)}. The strongest baseline, “{self.baseline}”, reaches "
-            f"{with_interval(self.control)}."
+        encoder, label = f"{title(self.system)}'s encoder", self.label or "the class that it will predict"
+        figures = (
+            f"macro F1 is {with_interval(self.estimate)}, against {with_interval(self.control)} for the strongest "
+            f"baseline, “{self.baseline}”, and {with_interval(self.control_task)} on random classes"
         )
+        if self.is_shown:
+            return f"From {encoder}, linear probes read {label}: their {figures}."
+        most = self.lead.ends[1]
+        missed = f" A lead of up to {100 * most:.1f} points could have been missed." if most > 0 else ""
+        return f"Linear probes of {encoder} are not shown to beat their controls on {label}: their {figures}.{missed}"
 
 
 def at_last_epoch(scores: pd.DataFrame) -> pd.DataFrame:
@@ -33,16 +46,23 @@ def at_last_epoch(scores: pd.DataFrame) -> pd.DataFrame:
 def what_probes_read(name: str, scores: pd.DataFrame, rows: ProbeRows) -> Finding:
     state, last = scores["component"].iloc[0], at_last_epoch(scores)
     last = last[(last["train_step"] == LAST_STEP) & (last["step"] == LAST_STEP)]
-    f1 = last.groupby(["task", "component", "seed"])["macro_f1"].mean()
-    baseline = f1["baseline"].groupby("component").mean().idxmax()
+    by_seed = last.groupby(["task", "component", "seed"])[["macro_f1", "f1_margin"]].mean()
+    f1 = {
+        kind: score_of_seeds(seeds["macro_f1"], seeds["f1_margin"])
+        for kind, seeds in by_seed.groupby(["task", "component"])
+    }
+    baselines = {component: score for (task, component), score in f1.items() if task == "baseline"}
+    strongest = max(baselines, key=lambda component: baselines[component].value)
+    leads = [difference(control, f1["class", state]) for control in (*baselines.values(), f1["control", state])]
     return WhatProbesRead(
         system=name,
-        estimate=seed_estimate(f1["class", state]),
-        control=seed_estimate(f1["baseline", baseline]),
+        estimate=f1["class", state],
+        control=baselines[strongest],
         words=len(rows.held_out),
         seeds=scores["seed"].nunique(),
         table="rows",
         label=rows.label,
-        baseline=baseline,
-        control_task=seed_estimate(f1["control", state]),
+        baseline=strongest,
+        control_task=f1["control", state],
+        lead=Estimate.of(min(lead.value for lead in leads), np.min([lead.ends for lead in leads], 0)),
     )

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from morpholens.core.uncertainty import macro_f1_margin
 from morpholens.error_analysis.metrics import f1_by_class
 from morpholens.probes.activations import at_steps
 from morpholens.probes.probing.labels import LEFT_OUT
@@ -100,4 +101,7 @@ def _f1(guesses: np.ndarray, labels: np.ndarray, classes: list[str]) -> Record:
     counted = labels != LEFT_OUT
     scores = f1_by_class(labels[counted], guesses[counted], classes)
     occurring = {f"{classes[code]}_f1": scores[classes[code]] for code in np.unique(labels[counted])}
-    return {"macro_f1": float(np.mean(list(occurring.values()))) if occurring else np.nan} | occurring
+    if not occurring:
+        return {"macro_f1": np.nan, "f1_margin": np.nan}
+    margin = macro_f1_margin(labels[counted], guesses[counted])
+    return {"macro_f1": float(np.mean(list(occurring.values()))), "f1_margin": margin} | occurring

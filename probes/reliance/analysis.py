@@ -28,7 +28,7 @@ POSITIONS: dict[str, Callable[[int], int]] = {  # From a word's length.
 }
 CAPTION = (
     "One part of a validation word is replaced by another training word's. The bar is the share of words whose "
-    "predicted prefix or suffix then changes: the longer, the more the model relies on that part."
+    "predicted affix or stem change is then another: the longer, the more the model relies on that part."
 )
 Question = tuple[str, str]  # A lemma and its cell.
 
@@ -94,11 +94,11 @@ def reliance(system: Inflects, materials: Materials) -> Reliance:
 
 
 def _affixes(system: Inflects, rows: pd.DataFrame, segmenter: Segmenter) -> np.ndarray:
-    """What each prediction [row, seed] inserts at the word's edges."""
+    """What each prediction [row, seed] inserts: at the word's edges or, as in sing/sang, inside it."""
 
     def affix(lemma: str, form: str) -> str:
         edits = edit_rule(segmenter.split(lemma), segmenter.split(form))
-        return " ".join(f"{edit.place}:{''.join(edit.inserted)}" for edit in edits if edit.place != "inner")
+        return " ".join(f"{edit.place}:{''.join(edit.inserted)}" for edit in edits)
 
     answered = system.predict(rows)
     return by_seed(answered, list(map(affix, answered["lemma"].tolist(), answered["prediction"].tolist())))

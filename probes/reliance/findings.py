@@ -16,10 +16,10 @@ class WhatItReliesOn(Finding):
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate
         if not self.estimate.value:
-            return f"{opening(title(self.system))} gives the same affix whichever part of its input is changed."
+            return f"{opening(title(self.system))} inflects alike whichever part of its input is changed."
         first, *others = (f"of {part} in {with_interval(share)}" for part, share in self.parts.items())
         changes = "; ".join([f"{first} of words", *others])
-        return f"What {title(self.system)} relies on: its affix follows a change {changes}."
+        return f"What {title(self.system)} relies on: its inflection follows a change {changes}."
 
 
 def what_it_relies_on(system: System, table: pd.DataFrame) -> Finding:

@@ -12,8 +12,8 @@ from morpholens.cards.views import Presentable
 from morpholens.core.classes import ClassScheme
 from morpholens.core.results import context
 from morpholens.core.rows import by_seed
-from morpholens.core.uncertainty import seed_interval, seed_test, share_interval
-from morpholens.probes.classes import class_shares, predict_classes
+from morpholens.core.uncertainty import difference, family_level, seed_test, share_estimate, share_interval
+from morpholens.probes.classes import predict_classes
 from morpholens.probes.enforced.analysis import Enforced
 from morpholens.probes.wug.findings import favourite_class
 from morpholens.probes.wug.speakers import human_likeness
@@ -23,6 +23,7 @@ from morpholens.systems.protocol import Inflects, System
 
 CONDITION = ["compound", "features", "group"]
 LISTED_WORDS = 30
+GROUP_CAPTION = "Differences between the groups. The intervals hold together; the p-values take these words as fixed."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,7 +54,7 @@ class WugTest(Presentable):
         return [
             Table(answers, "The first seed's answers (all with --out):"),
             Table(wide_shares(self.shares, CONDITION), "Classes, over all seeds:"),
-            Table(self.group_effect.dropna(subset="interval"), "Differences between the groups, over seeds:"),
+            Table(self.group_effect, GROUP_CAPTION),
             Table(self.speakers, "Correlation with speakers:"),
             *(self.enforced.summary() if self.enforced else []),
             str(self.notes),
@@ -78,7 +79,7 @@ def wug_test(
 
 
 def wug_shares(answered: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
-    """Each class's share in each condition, with an interval that resamples seeds and words."""
+    """Each class's share in each condition, with an interval over words and seeds."""
     records, chosen = [], [name for name in scheme.classes if name in set(answered["class"])]
     for condition, rows in answered.groupby(CONDITION, sort=False):
         lemmas, classes = by_seed(rows, rows["lemma"])[:, 0], by_seed(rows, rows["class"])
@@ -88,14 +89,20 @@ def wug_shares(answered: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
 
 
 def group_effect(answered: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
-    """The second group's share minus the first's, as of non-rhymes and rhymes, with a paired t-test over seeds."""
+    """The second group's share minus the first's, as of non-rhymes and rhymes.
+
+    The intervals allow for words and seeds, and hold together. The paired t-test over seeds takes the words as fixed.
+    """
     plain = answered[answered["compound"] == ""]
     groups, records = list(plain["group"].unique()), []
-    if len(groups) == 2:
-        shares = class_shares(plain, ["seed", "features", "group"], scheme)
-        shares = shares.pivot(index=["features", "class", "seed"], columns="group", values="share")
-        for key, gaps in (shares[groups[1]] - shares[groups[0]]).dropna().groupby(["features", "class"]):
-            varies = gaps.round(9).nunique() > 1
-            interval, p_value = (seed_interval(gaps), seed_test(gaps)) if varies else (None, np.nan)
-            records.append((*key, f"{groups[1]} minus {groups[0]}", gaps.mean(), interval, p_value))
+    classes = [name for name in scheme.classes if name in set(plain["class"])]
+    level = family_level(plain["features"].nunique() * len(classes))
+    for cell, rows in plain.groupby("features") if len(groups) == 2 else []:
+        parts = [rows[rows["group"] == group] for group in groups]
+        for name in classes if all(map(len, parts)) else []:
+            chosen = [(by_seed(part, part["lemma"])[:, 0], by_seed(part, part["class"] == name)) for part in parts]
+            gap = difference(*(share_estimate(lemmas, outcomes, level=level) for lemmas, outcomes in chosen))
+            by_each_seed = (chosen[1][1].mean(0) - chosen[0][1].mean(0)).round(9)
+            p_value = seed_test(by_each_seed) if len(set(by_each_seed)) > 1 else np.nan
+            records.append((cell, name, f"{groups[1]} minus {groups[0]}", gap.value, gap.ends, p_value))
     return pd.DataFrame(records, columns=["features", "class", "contrast", "difference", "interval", "p_value"])

@@ -15,10 +15,14 @@ class FavouriteClass(Finding):
     inflection_class: str
     runner_up: str | None
 
-    def sentence(self, title: Titles = str) -> str:
+    @property
+    def is_shown(self) -> bool:
         assert self.estimate
+        return self.control is None or self.control.lies_below(self.estimate)
+
+    def sentence(self, title: Titles = str) -> str:
         start = f"For words that do not exist, {title(self.system)}"
-        if self.control is None or self.control.lies_below(self.estimate):
+        if self.is_shown:
             return f"{start} most often chooses the class {self.inflection_class}: {with_interval(self.estimate)}."
         return (
             f"{start} shows no clear favourite: it chooses the class {self.inflection_class} in "

@@ -1,7 +1,7 @@
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Heading, Table
 from morpholens.cards.text import joined
-from morpholens.probes.wug.analysis import LISTED_WORDS, WugTest
+from morpholens.probes.wug.analysis import GROUP_CAPTION, LISTED_WORDS, WugTest
 
 SPEAKERS = (
     "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give a high r; "
@@ -19,15 +19,13 @@ def blocks(result: WugTest) -> list[Block]:
     found: list[Block] = [
         joined(f"The system inflects words that do not exist: {words}.", str(result.notes)),
         Figure(figures.stacked(plain, "condition", classes), "The classes of its answers, over all seeds."),
-        Table(chosen, "Intervals resample words and seeds.", folded=True),
+        Table(chosen, "Intervals allow for words and seeds.", folded=True),
     ]
     if len(compounds):
         chart = figures.stacked(compounds, "condition", classes)
         found.append(Figure(chart, "The same words as the heads of compounds."))
-    if result.group_effect["p_value"].notna().any():
-        found.append(
-            Table(result.group_effect, "Paired t-tests over seeds, uncorrected for their number.", folded=True)
-        )
+    if len(result.group_effect):
+        found.append(Table(result.group_effect, GROUP_CAPTION, folded=True))
     if len(result.speakers):
         found.append(Table(result.speakers, SPEAKERS))
     if result.enforced:

@@ -9,7 +9,7 @@ from scipy import stats
 
 from morpholens.core.classes import OTHER, ClassScheme
 from morpholens.core.rows import QUESTION, by_seed
-from morpholens.core.uncertainty import statistic_interval
+from morpholens.core.uncertainty import correlation_interval
 from morpholens.probes.classes import predict_classes
 from morpholens.probes.wug.words import NonceWords
 from morpholens.systems.protocol import Scores, System
@@ -20,7 +20,7 @@ Record = dict[str, Any]
 
 
 def human_likeness(systems: Mapping[str, System], words: NonceWords, scheme: ClassScheme) -> pd.DataFrame:
-    """Correlations with speakers, best first within each study and measure. Intervals resample words and seeds.
+    """Correlations with speakers, best first within each study and measure. Intervals allow for words and seeds.
 
     Productions are compared by Pearson's r over words and classes, and ratings with scores by Spearman's.
     `r_within` first removes each cell's mean for each class, leaving only what depends on the word.
@@ -83,7 +83,7 @@ def _correlate(model: np.ndarray, human: np.ndarray, items: pd.DataFrame) -> Rec
     pooled = model.mean(0)
     return {
         "r": _pearson(pooled, human),
-        "r_range": statistic_interval(items["lemma"], len(model), correlation),
+        "r_range": correlation_interval(items["lemma"], len(model), correlation),
         "r_within": _pearson(_within_cells(pooled, items), _within_cells(human, items)),
     }
 

@@ -57,7 +57,7 @@ def test_a_study_has_every_section_that_applies(visit, tmp_path, cli):
     assert sections == [*expected.split(), "interventions"]
     accuracy = morpholens.evaluate(tmp_path / "study/lstm", tmp_path / "rows.csv")["accuracy"][0]
     assert f"lstm\t{accuracy:.1%}" in page.inner_text("#systems table")
-    assert "gets most test forms right" in page.inner_text("#findings li")
+    assert "Of 5 systems" in page.inner_text("#findings li")
     assert all(page.locator(f"#{section} svg").count() for section in sections[1:])
     files = [tmp_path / "study" / link.get_attribute("href") for link in page.locator("figcaption a").all()]
     assert len(files) == 2 * page.locator("figure").count()

@@ -30,7 +30,7 @@ def test_english_past_tense_in_ipa_with_frequencies(cli, tmp_path, segments):
     else:
         cli("study", data, *options, "--epochs", 6, "--out", run.parent)
         page = (run.parent / "report.html").read_text(encoding="utf-8")
-        assert "overregularises most in epoch" in page and "By token" in page and max(page) < "\U000f0000"
+        assert "overregularises " in page and "By token" in page and max(page) < "\U000f0000"
     found = analyses(cli, run, data)["evaluate"]
     assert found["accuracy"] > 0.85 and 0.6 < found["token_accuracy"] <= 1
     assert {row["group"] for row in found["groups"]} <= {"regular", "no change", "vowel change", "other"}
@@ -81,15 +81,16 @@ def test_fill_beats_analogy_on_real_paradigms_and_finds_a_planted_typo(tmp_path)
 
 
 def test_a_shared_task_submission_beside_a_baseline(shared, cli, tmp_path):
-    data, run = "sigmorphon2023/deu", tmp_path / "study/transducer"
+    data, run = "sigmorphon2023/deu", tmp_path / "transducer"
     gold = (shared / "data/sigmorphon/2023InflectionST/part1/data/deu.tst").read_text(encoding="utf-8").splitlines()
     covered = [line.rpartition("\t")[0] for line in gold]
     (tmp_path / "deu.covered.tst").write_text("\n".join(covered), encoding="utf-8")
-    cli("study", data, "--epochs", 1, "--out", run.parent)
+    cli("train", data, "--epochs", 1, "--out", run)
+    cli("train", data, "--architecture", "majority", "--out", run.parent / "majority")
     cli("inflect", run, "--input", tmp_path / "deu.covered.tst", "--submission", "--out", tmp_path / "deu.out")
     lines = (tmp_path / "deu.out").read_text(encoding="utf-8").splitlines()
     assert [line.rpartition("\t")[0] for line in lines] == covered
     compared = cli("compare", run.parent / "majority", tmp_path / "deu.out", data, "--json").json
     right = sum(ours == theirs for ours, theirs in zip(lines, gold, strict=True))
-    assert compared["second_accuracy"] == right / len(gold) and compared["verdict"] == "the second is better"
+    assert compared["second_accuracy"] == right / len(gold) and compared["winner"] == "second"
     assert analyses(cli, run, data)["evaluate"]["correct"] == right

@@ -69,7 +69,7 @@ def test_all_systems_get_the_same_sample_and_the_report_says_so(tmp_path, monkey
     assert "100 of the 320 training rows" in page and record["versions"]["torch"] and record["seeds"]["lstm"] == [1]
     for name in record["seeds"]:
         assert morpholens.load(tmp_path / "a" / name).description.data["checksum"] == record["data"]["checksum"]
-        assert "gets most test forms right" in (tmp_path / "a" / name / "README.md").read_text(encoding="utf-8")
+        assert "Of 5 systems" in (tmp_path / "a" / name / "README.md").read_text(encoding="utf-8")
     assert morpholens.evaluate(tmp_path / "a/lstm", data, split="train")["total"][0] == 100
     assert morpholens.evaluate(tmp_path / "a/lstm", toy_rows(300, 3), split="all")["total"][0] == 300
 
@@ -98,7 +98,11 @@ def test_latex_keeps_text_as_text():
 def test_verdicts_follow_from_the_numbers():
     tight, loose = [0.50, 0.51, 0.49, 0.50, 0.50], [0.4, 0.6, 0.5, 0.45, 0.55]
     pairs = (0.505, tight), (0.55, tight), (0.45, tight), (0.55, loose)
-    assert [verdicts.figure("", "", *pair).verdict for pair in pairs] == ["agrees", "lower", "higher", "agrees"]
+    assert [verdicts.figure("", "", *pair).verdict for pair in pairs] == ["agrees", "lower", "higher", "cannot tell"]
+    assert verdicts.figure("", "", 0.95, [0.2, 0.4]).verdict == "cannot tell"
+    intervals = (-0.002, 0.003), (-0.1, 0.7), (0.001, 0.003), (float("nan"), float("nan"))
+    found = [verdicts.null_finding("", "", 0.002, interval).verdict for interval in intervals]
+    assert found == ["holds", "cannot tell", "an effect shows", "cannot tell"]
     effects = tight, [-x for x in tight], [x - 0.49 for x in loose], [0.5]
     found = [verdicts.finding("", "", 0.1, effect).verdict for effect in effects]
     assert found == ["holds", "reversed", "not shown", "needs two seeds"]
