@@ -1,6 +1,7 @@
 """Replaces a word's features, or one of its symbols, by those of a training row."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from morpholens.systems.materials import Materials
 from morpholens.systems.notes import Notes
 from morpholens.systems.protocol import Inflects
 
-WORDS, ATTEMPTS = 400, 20
+WORDS, ATTEMPTS, EVIDENCE_ROWS = 400, 20, 10_000
 FEATURES = "the features"
 POSITIONS: dict[str, Callable[[int], int]] = {  # From a word's length.
     "the first symbol": lambda length: 0,
@@ -30,6 +31,7 @@ CAPTION = (
     "One part of a validation word is replaced by another training word's. The bar is the share of words whose "
     "predicted affix or stem change is then another: the longer, the more the model relies on that part."
 )
+StemChange = tuple[Sequence[str], Sequence[str]]  # The symbols that go, and those that come.
 Question = tuple[str, str]  # A lemma and its cell.
 
 
@@ -79,13 +81,14 @@ class Donors:
 
 def reliance(system: Inflects, materials: Materials) -> Reliance:
     gold, segmenter = materials.held_out("validation"), materials.corpus.segmenter
-    rows, donors = sample_rows(gold.rows[QUESTION], WORDS), Donors(materials.corpus.split("train"), segmenter)
-    before, records = _affixes(system, rows, segmenter), []
+    rows, training = sample_rows(gold.rows[QUESTION], WORDS), materials.corpus.split("train")
+    donors, stem_changes = Donors(training, segmenter), _stem_changes(training, segmenter)
+    before, records = _exponents(system, rows, segmenter, stem_changes), []
     for part in (FEATURES, *POSITIONS):
         changed = pd.DataFrame([donors.changed(lemma, cell, part) for lemma, cell in rows.values], columns=QUESTION)
         differs = (changed.to_numpy() != rows.to_numpy()).any(1)
         if differs.any():
-            follows = (_affixes(system, changed, segmenter) != before)[differs]
+            follows = (_exponents(system, changed, segmenter, stem_changes) != before)[differs]
             records.append((part, int(differs.sum()), follows.mean(), share_interval(rows["lemma"][differs], follows)))
     if not records:
         raise InputError("the training rows have no other symbol or cell to put in")
@@ -93,12 +96,21 @@ def reliance(system: Inflects, materials: Materials) -> Reliance:
     return Reliance(rows=table, notes=Notes.of(system, gold=gold), findings=(what_it_relies_on(system, table),))
 
 
-def _affixes(system: Inflects, rows: pd.DataFrame, segmenter: Segmenter) -> np.ndarray:
-    """What each prediction [row, seed] inserts: at the word's edges or, as in sing/sang, inside it."""
+def _stem_changes(training: pd.DataFrame, segmenter: Segmenter) -> set[StemChange]:
+    """Those that recur in training, as in sing/sang and ring/rang. Any other inner edit is a failure to copy."""
+    pairs = sample_rows(training, EVIDENCE_ROWS)[["lemma", "form"]].values.tolist()
+    edits = [edit for lemma, form in pairs for edit in edit_rule(segmenter.split(lemma), segmenter.split(form))]
+    counts = Counter((edit.deleted, edit.inserted) for edit in edits if edit.place == "inner")
+    return {change for change, count in counts.items() if count > 1}
 
-    def affix(lemma: str, form: str) -> str:
+
+def _exponents(system: Inflects, rows: pd.DataFrame, segmenter: Segmenter, stem_changes: set[StemChange]) -> np.ndarray:
+    """What each prediction [row, seed] inserts, at the word's edges or by a stem change."""
+
+    def exponent(lemma: str, form: str) -> str:
         edits = edit_rule(segmenter.split(lemma), segmenter.split(form))
-        return " ".join(f"{edit.place}:{''.join(edit.inserted)}" for edit in edits)
+        counted = [edit for edit in edits if edit.place != "inner" or (edit.deleted, edit.inserted) in stem_changes]
+        return " ".join(f"{edit.place}:{''.join(edit.inserted)}" for edit in counted)
 
     answered = system.predict(rows)
-    return by_seed(answered, list(map(affix, answered["lemma"].tolist(), answered["prediction"].tolist())))
+    return by_seed(answered, list(map(exponent, answered["lemma"].tolist(), answered["prediction"].tolist())))

@@ -35,9 +35,15 @@ def planted(name):
     [("gender", ["the features"]), ("ablaut", ["the features"]), ("last letter", ["the last symbol"]), ("nothing", [])],
 )
 def test_reliance_names_the_part_that_decides(name, parts):
-    (finding,) = reliance(planted(name), Materials.of_data(ROWS, AnalysisOptions())).findings
+    rows = ROWS.assign(form=planted(name).inflect(ROWS["lemma"], ROWS["features"]))
+    (finding,) = reliance(planted(name), Materials.of_data(rows, AnalysisOptions())).findings
     assert [part for part, share in finding.parts.items() if share.value > 0.1] == parts
     assert ("inflects alike" in str(finding)) == (not parts)
+
+
+def test_a_change_inside_the_word_that_training_never_shows_is_no_inflection():
+    (finding,) = reliance(planted("ablaut"), Materials.of_data(ROWS, AnalysisOptions())).findings
+    assert "inflects alike" in str(finding)
 
 
 @pytest.mark.parametrize("name", RULES)
