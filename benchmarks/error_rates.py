@@ -17,6 +17,7 @@ from scipy.special import ndtr, ndtri
 from morpholens.core import uncertainty
 from morpholens.error_analysis.accuracy.findings import weakest_class
 from morpholens.error_analysis.comparison.difference import winner_of
+from morpholens.error_analysis.metrics import f1_by_class
 from morpholens.error_analysis.ranking.findings import lead
 from morpholens.probes.enforced.length import length_effects
 from morpholens.probes.interventions.findings import corrections
@@ -110,9 +111,8 @@ def probe_score(random, world, labels, accuracy, seeds_vary=True):
 
 
 def _macro_f1(labels, guesses):
-    hits = np.bincount(labels[labels == guesses], minlength=5)
-    mentions = np.bincount(np.concatenate([labels, guesses]), minlength=5)
-    return (2 * hits / np.maximum(1, mentions))[np.unique(labels)].mean()
+    scores = f1_by_class(labels, guesses, CLASSES)
+    return np.mean([scores[CLASSES[code]] for code in np.unique(labels)])
 
 
 def f1_covers(random, seeds, size):

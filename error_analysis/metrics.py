@@ -63,11 +63,12 @@ def summarise(judged: pd.DataFrame) -> dict[str, Any]:
 
 def f1_by_class(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> dict[str, float]:
     """F1 of each class that either side has. Both hold places in `classes`, or -1 for none of them."""
-    from sklearn.metrics import f1_score
-
-    present = np.setdiff1d(np.union1d(gold, predicted), [-1])
-    scores = f1_score(gold, predicted, labels=present, average=None) if len(present) else []
-    return {classes[code]: float(score) for code, score in zip(present, scores, strict=True)}
+    # Counted here, since scikit-learn takes a second to import.
+    hits, mentions = (
+        np.bincount(codes[codes >= 0], minlength=len(classes))
+        for codes in (gold[gold == predicted], np.concatenate([gold, predicted]))
+    )
+    return {classes[code]: float(2 * hits[code] / mentions[code]) for code in np.flatnonzero(mentions)}
 
 
 def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:

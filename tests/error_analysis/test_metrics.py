@@ -1,11 +1,15 @@
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
 from morpholens import InputError
 from morpholens.core.classes import induce_scheme, language_scheme
 from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.error_analysis import METRIC
+from morpholens.error_analysis.metrics import f1_by_class
 from morpholens.languages import get_language
 
 GERMAN = language_scheme(get_language("de"), ["MASC"])
@@ -82,3 +86,11 @@ def test_a_users_scheme(tmp_path):
     path.write_text("class,lemma,form\nbad,~,~~\n")
     with pytest.raises(InputError, match="line 2"):
         read_scheme(path)
+
+
+@given(st.lists(st.tuples(st.integers(-1, 3), st.integers(-1, 3)), min_size=1))
+def test_f1_is_scikit_learns(pairs):
+    gold, predicted = np.array(pairs).T
+    present = sorted({*gold, *predicted} - {-1})
+    expected = f1_score(gold, predicted, labels=present, average=None) if present else []
+    assert f1_by_class(gold, predicted, range(4)) == pytest.approx(dict(zip(present, expected, strict=True)))
