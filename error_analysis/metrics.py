@@ -68,7 +68,7 @@ def f1_by_class(gold: np.ndarray, predicted: np.ndarray, classes: Sequence[str])
         np.bincount(codes[codes >= 0], minlength=len(classes))
         for codes in (gold[gold == predicted], np.concatenate([gold, predicted]))
     )
-    return {classes[code]: float(2 * hits[code] / mentions[code]) for code in np.flatnonzero(mentions)}
+    return {classes[code]: float(2 * hits[code] / mentions[code]) for code in mentions.nonzero()[0].tolist()}
 
 
 def class_f1(judged: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
