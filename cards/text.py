@@ -31,6 +31,12 @@ def with_interval(share: Estimate | None) -> str:
     return f"{percent(share.value)} ({shown(share.ends, 'interval')})"
 
 
+def missed_lead(lead: Estimate) -> str:
+    """For a lead that was not shown. Empty if its interval rules one out."""
+    most = lead.ends[1]
+    return f"A lead of up to {100 * most:.1f} points could have been missed." if most > 0 else ""
+
+
 def opening(title: str) -> str:
     """A system's title at the start of a sentence. A name such as `atp` stays as it is typed."""
     return re.sub(r"^(the|your) ", lambda match: match[0].capitalize(), title)

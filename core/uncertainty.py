@@ -7,7 +7,7 @@ are not independent, so the lemma is the unit. Outcomes are [row] for one fitted
 scipy.stats takes half a second to import, so only the tests that need it import it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,12 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     below = np.hypot(second.value - second_low, first_high - first.value)
     above = np.hypot(second_high - second.value, first.value - first_low)
     return Estimate.of(gap, (max(-1, gap - below), min(1, gap + above)))
+
+
+def least_lead(estimate: Estimate, controls: Iterable[Estimate]) -> Estimate:
+    """The least of its leads over the controls, end by end. It lies above zero only if every lead does."""
+    leads = [difference(control, estimate) for control in controls]
+    return Estimate.of(min(lead.value for lead in leads), np.min([lead.ends for lead in leads], 0))
 
 
 def reduction_interval(lemmas: Any, first: Any, second: Any) -> Interval:

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from morpholens.cards.text import joined, percent, with_interval
+from morpholens.cards.text import joined, missed_lead, percent, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import difference, share_of_seeds
+from morpholens.core.uncertainty import least_lead, share_of_seeds
 from morpholens.probes.interventions.steering import CONTROL_PROBE, PROBE, RANDOM
 
 
@@ -16,13 +16,13 @@ class Corrections(Finding):
     harm: float
 
     @property
-    def leads(self) -> list[Estimate]:
+    def lead(self) -> Estimate:
         assert self.estimate and self.control
-        return [difference(control, self.estimate) for control in (self.control, self.random)]
+        return least_lead(self.estimate, [self.control, self.random])
 
     @property
     def is_shown(self) -> bool:
-        return all(lead.ends[0] > 0 for lead in self.leads)
+        return self.lead.ends[0] > 0
 
     def sentence(self, title: Titles = str) -> str:
         figures = (
@@ -33,9 +33,7 @@ class Corrections(Finding):
         harm = "" if pd.isna(self.harm) else f"The probe's step also spoils {percent(self.harm)} of the right answers."
         if self.is_shown:
             return joined(figures, harm)
-        most = min(lead.ends[1] for lead in self.leads)
-        missed = f"A lead of up to {100 * most:.1f} points could have been missed." if most > 0 else ""
-        return joined("Steering by the probe is not shown to beat its controls.", figures, missed, harm)
+        return joined("Steering by the probe is not shown to beat its controls.", figures, missed_lead(self.lead), harm)
 
 
 def corrections(name: str, outcomes: pd.DataFrame) -> Finding:

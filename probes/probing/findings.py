@@ -1,11 +1,10 @@
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from morpholens.cards.text import with_interval
+from morpholens.cards.text import joined, missed_lead, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import difference, score_of_seeds
+from morpholens.core.uncertainty import least_lead, score_of_seeds
 from morpholens.probes.probing.labels import ProbeRows
 from morpholens.probes.probing.seed_probes import LAST_STEP
 
@@ -34,9 +33,8 @@ class WhatProbesRead(Finding):
         )
         if self.is_shown:
             return f"From {encoder}, linear probes read {label}: their {figures}."
-        most = self.lead.ends[1]
-        missed = f" A lead of up to {100 * most:.1f} points could have been missed." if most > 0 else ""
-        return f"Linear probes of {encoder} are not shown to beat their controls on {label}: their {figures}.{missed}"
+        not_shown = f"Linear probes of {encoder} are not shown to beat their controls on {label}: their {figures}."
+        return joined(not_shown, missed_lead(self.lead))
 
 
 def at_last_epoch(scores: pd.DataFrame) -> pd.DataFrame:
@@ -53,7 +51,6 @@ def what_probes_read(name: str, scores: pd.DataFrame, rows: ProbeRows) -> Findin
     }
     baselines = {component: score for (task, component), score in f1.items() if task == "baseline"}
     strongest = max(baselines, key=lambda component: baselines[component].value)
-    leads = [difference(control, f1["class", state]) for control in (*baselines.values(), f1["control", state])]
     return WhatProbesRead(
         system=name,
         estimate=f1["class", state],
@@ -64,5 +61,5 @@ def what_probes_read(name: str, scores: pd.DataFrame, rows: ProbeRows) -> Findin
         label=rows.label,
         baseline=strongest,
         control_task=f1["control", state],
-        lead=Estimate.of(min(lead.value for lead in leads), np.min([lead.ends for lead in leads], 0)),
+        lead=least_lead(f1["class", state], [*baselines.values(), f1["control", state]]),
     )
