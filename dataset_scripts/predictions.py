@@ -57,22 +57,6 @@ def read_predictions_and_spelling(
     return rows, spelling
 
 
-def read_predictions(
-    table: TableSource,
-    *,
-    columns: str | None = None,
-    encoding: str = "utf-8",
-    spaced: bool = False,
-    gold: Corpus | None = None,
-    split: str | None = None,
-) -> pd.DataFrame:
-    """The rows of `read_predictions_and_spelling`."""
-    rows, _ = read_predictions_and_spelling(
-        table, columns=columns, encoding=encoding, spaced=spaced, gold=gold, split=split
-    )
-    return rows
-
-
 def _read(
     table: TableSource, columns: str | None, encoding: str, spaced: bool, gold: Corpus | None
 ) -> tuple[pd.DataFrame, UserSpelling]:

@@ -15,13 +15,17 @@ from morpholens.core.features import standard_cell
 from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.grids import read_grid
-from morpholens.dataset_scripts.predictions import align, read_predictions, with_standard_cells
+from morpholens.dataset_scripts.predictions import align, read_predictions_and_spelling, with_standard_cells
 from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions
 from morpholens.dataset_scripts.summary import describe
 from morpholens.dataset_scripts.tables import paradigms_of_grid, read_rows, read_rows_and_spelling
 from morpholens.languages import get_language
 
 STEMS = ["bad", "tik", "lom", "kur", "pes", "dol", "mig", "sut", "rab", "fen", "gul", "hop"]
+
+
+def read_predictions(table, **options):
+    return read_predictions_and_spelling(table, **options)[0]
 
 
 @pytest.fixture
