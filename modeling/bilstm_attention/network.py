@@ -5,10 +5,10 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from morpholens.modeling.lstm.network import LSTMConfig, LSTMNetwork
-from morpholens.modeling.networks.attention import attend, small_products
+from morpholens.modeling.lstm.network import LSTMConfig, LSTMNetwork, ReadOut
+from morpholens.modeling.networks.attention import attention_over
 from morpholens.modeling.networks.network import Encoding, Extras, Memory, State
-from morpholens.modeling.networks.operators import StepLinear, lookup
+from morpholens.modeling.networks.operators import StepLinear
 
 
 class BiLSTMAttentionConfig(LSTMConfig):
@@ -28,24 +28,27 @@ class BiLSTMAttentionNetwork(LSTMNetwork):
     by_position = ("annotations", "attention_keys")
 
     def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
-        x = lookup(self.weights["embedding.weight"], source)
+        x = source
         state: State = ()
         for layer in range(self.config.num_layers):
             x = self.drop(x) if layer else x
-            forwards = self.run_layer("encoder", f"l{layer}", x)
-            backwards, *last = self.run_layer("encoder", f"l{layer}_reverse", x.flip(1))
+            forwards = self.run_direction(f"l{layer}", x)
+            backwards, *last = self.run_direction(f"l{layer}_reverse", x.flip(1))
             x, h, c = (torch.cat(pair, -1) for pair in zip(forwards, (backwards.flip(1), *last), strict=True))
             state += (h, c)
         annotations = x.transpose(1, 2).contiguous()
         memory = {"annotations": annotations, "attention_keys": self.apply("attention", annotations)}
         return Encoding(self.with_feed(state), memory)
 
-    def read_out(self, h: Tensor, memory: Memory) -> Tensor:
-        seeds, steps, _, size = h.shape
-        queries = h.transpose(1, 2).reshape(seeds, memory["annotations"].shape[1], -1, size)
-        context = attend(small_products(queries, memory["attention_keys"].mT), memory)
-        joined = torch.cat([context, queries], -1).flatten(1, 2)
-        return self.combine(joined).tanh().view(seeds, -1, steps, size).transpose(1, 2)
+    def run_direction(self, layer: str, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """`x` is token ids, or the outputs of the layer below."""
+        if x.is_floating_point():
+            return self.run_layer("encoder", layer, x)
+        return self.run_steps("encoder", layer, self.token_layer("encoder", layer, "embedding")(x))
+
+    def read_out(self, memory: Memory, hypotheses: int) -> ReadOut:
+        attend = attention_over(memory, self, hypotheses)
+        return lambda h: self.combine(torch.cat([attend(h), h], -1)).tanh()
 
     @cached_property
     def combine(self) -> StepLinear:

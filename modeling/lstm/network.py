@@ -1,16 +1,19 @@
 """The LSTM's sizes and equations."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from morpholens.modeling.lstm.fused_decoder import FusedDecoder
+from morpholens.modeling import kernels
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.network import Encoding, Extras, Memory, State
-from morpholens.modeling.networks.operators import StepLinear, TokenLinear, lookup
+from morpholens.modeling.networks.operators import StepLinear, TokenLinear
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
+
+ReadOut = Callable[[Tensor], Tensor]  # From the top layer's h at one step to the decoder's output.
 
 
 class LSTMConfig(InflectionConfig):
@@ -39,82 +42,76 @@ class LSTMNetwork(RecurrentNetwork):
     is_steerable = True
 
     def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
-        x = lookup(self.weights["embedding.weight"], source)
-        state: State = ()
-        for layer in range(self.config.num_layers):
-            x, h, c = self.run_layer("encoder", f"l{layer}", self.drop(x) if layer else x)
-            state += (h, c)
+        _, state = self.run_layers("encoder", self.token_layer("encoder", "l0", "embedding")(source))
         return Encoding(self.with_feed(state), {})
+
+    def run_layers(self, side: str, token_scores: Tensor, start: State = ()) -> tuple[Tensor, State]:
+        """Each layer reads the whole word before the next one starts."""
+        x, h, c = self.run_steps(side, "l0", token_scores, start[:2])
+        state: State = (h, c)
+        for layer in range(1, self.config.num_layers):
+            x, h, c = self.run_layer(side, f"l{layer}", self.drop(x), start and layer_state(start, layer))
+            state += (h, c)
+        return x, state
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         state, memory = encoding
-        if tokens.shape[1] > 1 and not self.config.input_feeding:
-            outputs, state = self.decode_by_layer(tokens, state, memory)
-        elif self.dropout and self.kernels and tokens.is_cpu and self.config.input_feeding and not memory:
-            outputs = self.decode_fused(tokens, state)  # Training has no use for the last state.
+        token_scores = self.token_scores(tokens)
+        read_out = self.read_out(memory, tokens.shape[2])
+        if not self.config.input_feeding:
+            every_h, state = self.run_layers("decoder", token_scores, state)
+            outputs = self.drop(torch.stack([read_out(h) for h in every_h.unbind(1)], 1) if memory else every_h)
+        elif self.dropout and self.is_compiled and not memory:
+            outputs = self.decode_in_one_node(token_scores, state)  # Training has no use for the last state.
         else:
-            outputs, state = self.decode_by_step(tokens, state, memory)
+            outputs, state = self.decode_by_step(token_scores, state, read_out)
         return self.apply("output", outputs), state
 
-    def decode_by_step(self, tokens: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
+    def decode_by_step(self, token_scores: Tensor, state: State, read_out: ReadOut) -> tuple[Tensor, State]:
         outputs = []
-        for token_scores in self.token_scores(tokens).unbind(1):
-            x = state[-1] if self.config.input_feeding else None
+        for scores in token_scores.unbind(1):
+            x = state[-1]
             new: State = ()
             for layer, (recurrent, bias) in enumerate(self.decoder_layers):
                 h, c = layer_state(state, layer)
-                if x is not None and layer:
-                    x = self.drop(x)
-                inputs = h if x is None else torch.cat([x, h], -1)
-                x, c = self.cell(recurrent(inputs, bias if layer else token_scores), c)
+                inputs = torch.cat([self.drop(x) if layer else x, h], -1)
+                x, c = self.cell(scores if bias is None else bias, recurrent(inputs), c)
                 new += (x, c)
-            outputs.append(self.drop(self.read_out(new[-2][:, None], memory)[:, 0]))
-            state = (*new, outputs[-1]) if self.config.input_feeding else new
+            outputs.append(self.drop(read_out(x)))
+            state = (*new, outputs[-1])
         return torch.stack(outputs, 1), state
 
-    def decode_by_layer(self, tokens: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
-        """Without input feeding, a layer can read the whole word before the next one starts."""
-        x = lookup(self.weights[f"{self.target_embedding}.weight"], tokens)
-        new: State = ()
-        for layer in range(self.config.num_layers):
-            start = layer_state(state, layer)
-            x, h, c = self.run_layer("decoder", f"l{layer}", self.drop(x) if layer else x, start)
-            new += (h, c)
-        return self.drop(self.read_out(x, memory)), new
-
-    def decode_fused(self, tokens: Tensor, state: State) -> Tensor:
+    def decode_in_one_node(self, token_scores: Tensor, state: State) -> Tensor:
         assert self.dropout
-        shape = (*tokens.shape[:2], self.config.num_layers, *state[0].shape[1:])
+        shape = (*token_scores.shape[:2], self.config.num_layers, *state[0].shape[1:])
         masks = self.dropout.mask(shape, self.config.dropout, state[0])
         tensors: list[Tensor | None] = []
         for layer, (weight, bias) in enumerate(self.decoder_weights):
             tensors += [weight, bias, *layer_state(state, layer)]
-        return FusedDecoder.apply(self.token_scores(tokens), masks, *tensors)
+        return kernels.lstm.FedDecoder.apply(token_scores, masks, *tensors)
 
     def decoder_outputs(self, state: State) -> State:
         return tuple(layer_state(state, layer).h for layer in range(self.config.num_layers))
 
-    def read_out(self, h: Tensor, memory: Memory) -> Tensor:
-        """The decoder's output, from its top layer's h [seed, step, word, size]."""
-        return h
+    def read_out(self, memory: Memory, hypotheses: int) -> ReadOut:
+        return lambda h: h
 
     def with_feed(self, state: State) -> State:
         return (*state, torch.zeros_like(state[0])) if self.config.input_feeding else state
 
     @cached_property
     def token_scores(self) -> TokenLinear:
-        from_input, _, *biases = self.layer_weights("decoder", "l0")
-        embeddings = self.weights[f"{self.target_embedding}.weight"]
-        return TokenLinear(embeddings, from_input[..., : self.config.embedding_size], biases[0] + biases[1])
+        return self.token_layer("decoder", "l0", self.target_embedding)
 
     @cached_property
     def decoder_weights(self) -> list[tuple[Tensor, Tensor | None]]:
         """Each layer's weight over (input, h), and its bias, less the parts that `token_scores` covers."""
         layers: list[tuple[Tensor, Tensor | None]] = []
         for layer in range(self.config.num_layers):
-            from_input, from_state, *biases = self.layer_weights("decoder", f"l{layer}")
+            from_input, bias = self.input_layer("decoder", f"l{layer}")
+            from_state = self.weights[f"decoder.weight_hh_l{layer}"]
             if layer:
-                layers.append((torch.cat([from_input, from_state], -1), (biases[0] + biases[1])[:, None]))
+                layers.append((torch.cat([from_input, from_state], -1), bias[:, None]))
             else:
                 from_fed_output = from_input[..., self.config.embedding_size :]
                 layers.append((torch.cat([from_fed_output, from_state], -1), None))

@@ -5,10 +5,11 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from morpholens.modeling.networks.attention import attend
+from morpholens.modeling import kernels
+from morpholens.modeling.networks.attention import attention_over
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.network import Encoding, Extras, Network, State
-from morpholens.modeling.networks.operators import GRUCell, StepLinear, TokenLinear, linear
+from morpholens.modeling.networks.operators import StepLinear, TokenLinear, gru_equations, linear
 
 
 class MEDConfig(InflectionConfig):
@@ -52,7 +53,7 @@ class MEDNetwork(Network):
         outputs = []
         h = from_state.new_zeros(len(from_state), source.shape[2], self.config.hidden_size)
         for step in scores(torch.cat([source, source.flip(1)])).unbind(1):
-            h = GRUCell.apply(step, recurrent(h, state_bias), h)
+            h = self.cell(step, recurrent(h, state_bias), h)
             outputs.append(h)
         forwards, backwards = torch.stack(outputs, 1).chunk(2)
         return forwards, backwards.flip(1)
@@ -61,22 +62,23 @@ class MEDNetwork(Network):
         (h,) = encoding.state
         memory = encoding.memory
         size = self.config.hidden_size
-        keys = memory["attention_keys"][:, :, None]
         scores = self.token_scores(tokens)
         if "lemma" in memory:
-            scores = scores + memory["lemma"].repeat_interleave(h.shape[1] // keys.shape[1], 1)[:, None]
+            scores = scores + memory["lemma"].repeat_interleave(h.shape[1] // memory["lemma"].shape[1], 1)[:, None]
         to_decoder, to_readout = scores.split([3 * size, 2 * size], -1)
         from_state, state_bias, from_context = self.decoder_layers
-        energy = self.weights["attention_energy.weight"][:, None, None]
+        attend = attention_over(memory, self, h.shape[1], self.weights["attention_energy.weight"])
         steps = []
         for step in to_decoder.unbind(1):
             state_scores, query = from_state(h, state_bias).split([3 * size, size], -1)
-            hidden = (keys + query.unflatten(1, (keys.shape[1], -1, 1))).tanh()
-            context = attend((hidden * energy).sum(-1), memory).flatten(1, 2)
-            h = GRUCell.apply(from_context(context, step), state_scores, h)
+            context = attend(query)
+            h = self.cell(from_context(context, step), state_scores, h)
             steps.append(torch.cat([h, context], -1))
         pieces = linear(self.drop(torch.stack(steps, 1)), self.weights["readout.weight"]) + to_readout
         return self.apply("output", self.drop(torch.maximum(*pieces.chunk(2, -1)))), (h,)
+
+    def cell(self, from_input: Tensor, from_state: Tensor, h: Tensor) -> Tensor:
+        return (kernels.gru.Cell.apply if self.is_compiled else gru_equations)(from_input, from_state, h)
 
     @cached_property
     def token_scores(self) -> TokenLinear:

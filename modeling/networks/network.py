@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import torch
@@ -141,6 +142,15 @@ class Network(ABC):
         present = self.drop(vectors.abs().amax(-1, keepdim=True), self.config.vector_hiding) > 0
         chosen = torch.where(present, self.drop(vectors, self.config.vector_dropout), self.weights["stand_in.weight"])
         return chosen * chosen.shape[-1] ** -0.5  # At unit length. Longer, the model memorises lemmas by it.
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether numba's kernels stand in for the plain equations. Under autocast, types change as they go."""
+        return self.kernels and self._has_kernels and not torch.is_autocast_enabled("cpu")
+
+    @cached_property
+    def _has_kernels(self) -> bool:
+        return self.device.type == "cpu" and self.dtype in (torch.float32, torch.bfloat16)
 
     @property
     def seed_count(self) -> int:

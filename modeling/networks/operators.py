@@ -1,8 +1,4 @@
-"""The operators that architectures compose. Tensors are [seed, word, size] or [seed, step, word, size].
-
-A recurrent step is too small for autograd to be quick, so the cells and the stepwise linear layer have
-hand-written gradients.
-"""
+"""The operators that architectures compose. Tensors are [seed, word, size] or [seed, step, word, size]."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,9 +9,6 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 from torch.nn import functional as F
-
-sigmoid_slope = torch.ops.aten.sigmoid_backward.default  # (upstream, output) -> gradient
-tanh_slope = torch.ops.aten.tanh_backward.default
 
 # In float32, oneDNN's products are up to twice as fast as bmm's with AVX-512, and slower without.
 ONEDNN_PRODUCTS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -63,13 +56,6 @@ class TokenLinear:
         if torch.is_grad_enabled() and self.embeddings.shape[1] > tokens[0].numel():
             return linear(lookup(self.embeddings, tokens), self.weight, self.bias)
         return lookup(self.table, tokens)
-
-
-def tanh(x: Tensor) -> Tensor:
-    """tanh outside autograd. In float32 on a CPU, going through the sigmoid is three times as fast."""
-    if x.is_cpu and x.dtype == torch.float32:
-        return (x + x).sigmoid_().mul_(2).sub_(1)
-    return x.contiguous().tanh()
 
 
 class Dropout:
@@ -131,67 +117,17 @@ class _TapedProduct(Function):
         return product(gradient, weight.mT), None, gradient if ctx.needs_input_grad[2] else None, None
 
 
-def lstm_equations(scores: Tensor, previous_c: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, ...]]:
-    """h, c and (gates, candidate, tanh c), from scores in torch's order: input, forget, candidate, output."""
-    gates = scores.sigmoid()
-    input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
-    candidate = tanh(scores.narrow(-1, 2 * previous_c.shape[-1], previous_c.shape[-1]))
-    c = (forget_gate * previous_c).addcmul_(input_gate, candidate)
-    squashed = tanh(c)
-    return output_gate * squashed, c, (gates, candidate, squashed)
+def lstm_equations(scores: Tensor, previous_c: Tensor) -> tuple[Tensor, ...]:
+    """h, c, and the input, forget and output gates, from scores in torch's order."""
+    input_gate, forget_gate, candidate, output_gate = scores.chunk(4, -1)
+    input_gate, forget_gate, output_gate = input_gate.sigmoid(), forget_gate.sigmoid(), output_gate.sigmoid()
+    c = forget_gate * previous_c + input_gate * candidate.tanh()
+    return output_gate * c.tanh(), c, input_gate, forget_gate, output_gate
 
 
-def lstm_slopes(previous_c: Tensor, gates: Tensor, candidate: Tensor, squashed: Tensor) -> tuple[Tensor, ...]:
-    """The derivatives that need no upstream gradient, so that all steps' can be found at once."""
-    input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
-    by_scores = sigmoid_slope(torch.cat([candidate, previous_c, candidate, squashed], -1), gates)
-    by_scores.chunk(4, -1)[2].copy_(tanh_slope(input_gate, candidate))
-    return by_scores, tanh_slope(output_gate, squashed), forget_gate
-
-
-def lstm_gradients(dh: Tensor, dc: Tensor, by_scores: Tensor, h_by_c: Tensor, forget: Tensor) -> tuple[Tensor, Tensor]:
-    """The gradients of `lstm_equations`' two arguments. The first is written over `by_scores`."""
-    dc = torch.addcmul(dc, dh, h_by_c)
-    return by_scores.mul_(torch.cat([dc, dc, dc, dh], -1)), dc * forget
-
-
-class LSTMCell(Function):
-    @staticmethod
-    def forward(ctx: Any, scores: Tensor, previous_c: Tensor) -> tuple[Tensor, Tensor]:
-        h, c, inner = lstm_equations(scores, previous_c)
-        ctx.save_for_backward(previous_c, *inner)
-        return h, c
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        dh, dc = gradients
-        return lstm_gradients(dh, dc, *lstm_slopes(*ctx.saved_tensors))
-
-
-class GRUCell(Function):
+def gru_equations(from_input: Tensor, from_state: Tensor, previous: Tensor) -> Tensor:
     """`torch.nn.GRUCell`, given the input's and the state's scores in its order: reset, update, candidate."""
-
-    @staticmethod
-    def forward(ctx: Any, from_input: Tensor, from_state: Tensor, previous: Tensor) -> Tensor:
-        size = previous.shape[-1]
-        gates = (from_input + from_state).sigmoid_()
-        reset, update, _ = gates.chunk(3, -1)
-        recurrent = from_state[..., 2 * size :]
-        candidate = tanh(torch.addcmul(from_input[..., 2 * size :], reset, recurrent))
-        change = previous - candidate
-        ctx.save_for_backward(gates, recurrent, candidate, change)
-        return torch.addcmul(candidate, update, change)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        (dh,) = gradients
-        gates, recurrent, candidate, change = ctx.saved_tensors
-        reset, update, _ = gates.chunk(3, -1)
-        d_previous = dh * update
-        d_candidate = tanh_slope(dh - d_previous, candidate)
-        d_state = sigmoid_slope(torch.cat([d_candidate * recurrent, dh * change, dh], -1), gates)
-        d_input = d_state.clone()
-        size = dh.shape[-1]
-        d_input[..., 2 * size :] = d_candidate
-        torch.mul(d_candidate, reset, out=d_state[..., 2 * size :])
-        return d_input, d_state, d_previous
+    gates = 2 * previous.shape[-1]
+    reset, update = (from_input[..., :gates] + from_state[..., :gates]).sigmoid().chunk(2, -1)
+    candidate = (from_input[..., gates:] + reset * from_state[..., gates:]).tanh()
+    return candidate + update * (previous - candidate)

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
+from morpholens.modeling import kernels
 from morpholens.modeling.networks.network import Network, State
-from morpholens.modeling.networks.operators import LSTMCell, StepLinear, linear, lstm_equations
+from morpholens.modeling.networks.operators import StepLinear, TokenLinear, linear, lstm_equations
 
 
 class RecurrentNetwork(Network):
@@ -25,55 +26,43 @@ class RecurrentNetwork(Network):
             traces[name] = torch.cat([forwards, *(direction.flip(2) for direction in backwards)], -1)
         return traces
 
-    def layer_weights(self, side: str, layer: str) -> list[Tensor]:
-        return [self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")]
+    def input_layer(self, side: str, layer: str) -> tuple[Tensor, Tensor]:
+        """The weight over a layer's input, and the sum of its two biases."""
+        weight, *biases = (self.weights[f"{side}.{name}_{layer}"] for name in ("weight_ih", "bias_ih", "bias_hh"))
+        return weight, biases[0] + biases[1]
+
+    def token_layer(self, side: str, layer: str, table: str) -> TokenLinear:
+        """From token ids to their share in the scores of a layer whose input begins with their embeddings."""
+        weight, bias = self.input_layer(side, layer)
+        return TokenLinear(self.weights[f"{table}.weight"], weight[..., : self.config.embedding_size], bias)
 
     def run_layer(self, side: str, layer: str, x: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
         """One layer over whole sequences: every h, then the last h and c."""
-        weights = from_input, from_state, *biases = self.layer_weights(side, layer)
-        h, c = start or [x.new_zeros(x.shape[0], x.shape[2], from_state.shape[-1])] * 2
-        if self.kernels and x.is_cpu:
-            return _onednn_layer(x, h, c, weights)
-        recurrent = StepLinear(from_state)
+        return self.run_steps(side, layer, linear(x, *self.input_layer(side, layer)), start)
+
+    def run_steps(self, side: str, layer: str, from_input: Tensor, start: State = ()) -> tuple[Tensor, Tensor, Tensor]:
+        """The same, given the input's share in the scores."""
+        weight = self.weights[f"{side}.weight_hh_{layer}"].to(from_input.dtype)
+        seeds, _, words, _ = from_input.shape
+        h, c = start or [from_input.new_zeros(seeds, words, weight.shape[-1])] * 2
+        if self.is_compiled:
+            every_h, c = kernels.lstm.Layer.apply(from_input, weight, h, c)
+            return every_h, every_h[:, -1], c
+        recurrent = StepLinear(weight)
         outputs = []
-        for scores in linear(x, from_input, biases[0] + biases[1]).unbind(1):
-            h, c = self.cell(recurrent(h, scores), c)
+        for scores in from_input.unbind(1):
+            h, c = self.cell(scores, recurrent(h), c)
             outputs.append(h)
         return torch.stack(outputs, 1), h, c
 
-    def cell(self, scores: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-        if self.kernels and self.dropout and scores.is_cuda:
-            flat = scores.flatten(0, 1)
-            h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(flat, torch.zeros_like(flat), c.flatten(0, 1))
+    def cell(self, from_input: Tensor, from_state: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+        if self.is_compiled:
+            return kernels.lstm.Cell.apply(from_input, from_state, c)
+        if self.kernels and self.dropout and c.is_cuda:
+            flat = (part.flatten(0, 1) for part in (from_input.expand_as(from_state), from_state, c))
+            h, new, _ = torch.ops.aten._thnn_fused_lstm_cell(*flat)
             return h.view(c.shape), new.view(c.shape)
+        h, c, *gates = lstm_equations(from_input + from_state, c)
         if self.recorded is not None:
-            h, c, (gates, *_) = lstm_equations(scores, c)
-            input_gate, forget_gate, _, output_gate = gates.chunk(4, -1)
-            self.recorded.append((h, c, input_gate, forget_gate, output_gate))
-            return h, c
-        return LSTMCell.apply(scores, c)
-
-
-def _onednn_layer(x: Tensor, h: Tensor, c: Tensor, weights: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-    """`nn.LSTM`'s own kernel, seed by seed: on a CPU nothing written in Python matches it."""
-    seeds = []
-    for inputs, first_h, first_c, *seed_weights in zip(*map(_by_seed, (x, h, c, *weights)), strict=True):
-        start = (first_h[None], first_c[None])
-        outputs, last_h, last_c = torch.lstm(
-            inputs,
-            start,
-            seed_weights,
-            has_biases=True,
-            num_layers=1,
-            dropout=0.0,
-            train=torch.is_grad_enabled(),
-            bidirectional=False,
-            batch_first=False,
-        )
-        seeds.append((outputs[None], last_h, last_c))
-    outputs, h, c = seeds[0] if len(seeds) == 1 else map(torch.cat, zip(*seeds, strict=True))
-    return outputs, h, c
-
-
-def _by_seed(tensor: Tensor) -> tuple[Tensor, ...]:
-    return (tensor.squeeze(0),) if len(tensor) == 1 else tensor.unbind()  # A squeeze's gradient is no copy.
+            self.recorded.append((h, c, *gates))
+        return h, c

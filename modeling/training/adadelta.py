@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from morpholens.modeling import kernels
+
 EPSILON = 1e-6
 
 
@@ -22,6 +24,10 @@ class Adadelta(torch.optim.Optimizer):
         (weights,) = group["params"]
         new = 1 - group["rho"]
         gradients, updates = self.state[weights]["gradients"], self.state[weights]["updates"]
+        if weights.is_cpu:
+            arrays = (tensor.view(-1).numpy() for tensor in (weights, weights.grad, gradients, updates))
+            kernels.adadelta.step(*arrays, group["lr"], new, EPSILON)
+            return
         gradients.lerp_(torch.addcmul(self.epsilon, weights.grad, weights.grad, out=self.scratch), new)
         update = torch.div(gradients, updates, out=self.scratch).rsqrt_().mul_(weights.grad)
         weights.sub_(update, alpha=group["lr"])
