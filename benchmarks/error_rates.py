@@ -15,20 +15,30 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from morpholens.core import uncertainty
+from morpholens.core.classes import language_scheme
+from morpholens.core.models.answers import Answers
+from morpholens.error_analysis.accuracy.calibration import CALIBRATION_ROWS, Calibration, reliability
 from morpholens.error_analysis.accuracy.findings import weakest_class
 from morpholens.error_analysis.comparison.difference import winner_of
+from morpholens.error_analysis.errors.analysis import analyse_errors
 from morpholens.error_analysis.metrics import f1_by_class
+from morpholens.error_analysis.predictions import Predictions
 from morpholens.error_analysis.ranking.findings import lead
+from morpholens.languages import get_language
 from morpholens.probes.enforced.length import length_effects
 from morpholens.probes.interventions.findings import corrections
 from morpholens.probes.interventions.steering import DIRECTIONS
 from morpholens.probes.learning.findings import peak_of_overregularisation
 from morpholens.probes.wug.findings import favourite_class
+from morpholens.systems.materials import GoldRows
+from morpholens.systems.notes import Notes
 
 SEEDS, LEMMAS = (1, 2, 3, 5, 25), (50, 500, 5000)
 SEED_DEVIATION = 0.015
 OF_LEMMA, OF_ROW, OF_CHANCE = 0.5, 0.25, 0.25  # Shares of the variance in how hard a row is for a seed.
 CLASSES = list("abcde")
+GERMAN = get_language("de")
+SCHEME = language_scheme(GERMAN, [])
 
 
 @dataclass
@@ -137,10 +147,9 @@ def leader(random, seeds, size):
 
 
 def weakest(random, seeds, size):
-    world = World(random, 1, size)
-    classes = random.choice(CLASSES[:3], size)[world.lemmas]
-    judged = world.stacked(gold_class=classes, correct=world.equal_system(0.8))
-    return any(weakest_class(SimpleNamespace(name="", judged=judged, seeds=[1])))
+    world = World(random, seeds, size)
+    judged = pd.DataFrame({"lemma": world.lemmas, "gold_class": random.choice(CLASSES[:3], size)[world.lemmas]})
+    return any(weakest_class(SimpleNamespace(name="", judged=judged, is_right_by_seed=world.equal_system(0.8))))
 
 
 def favourite(random, seeds, size):
@@ -181,6 +190,31 @@ def steering(random, seeds, size):
     return corrections("", table.assign(words=size, harm_share=0.0, **{"class": "all"})).is_shown
 
 
+def miscalibration(random, seeds, size):
+    probabilities = random.beta(4, 1, (min(size, CALIBRATION_ROWS), seeds)).mean(1)
+    return Calibration.of(reliability(probabilities, random.random(len(probabilities)) < probabilities)).is_off
+
+
+def typical_error(random, seeds, size):
+    """A tenth of the answers have a slip, which is at the word's end in half of them."""
+    letters = list("abdeiklmnorstu")
+    lemmas = ["".join(word) for word in random.choice(letters, (min(size, 500), 6))]
+    rows = pd.DataFrame({"lemma": lemmas, "features": "PL"})
+    rows["form"] = rows["lemma"] + random.choice(["e", "en", "s"], len(rows))
+
+    def slipped(form):
+        removed, added = [(0, 1), (1, 0), (1, 1)][random.integers(3)]
+        start = len(form) - removed if random.random() < 0.5 else random.integers(len(form))
+        return form[:start] + random.choice(letters) * added + form[start + removed :]
+
+    answers = {
+        seed: [slipped(form) if random.random() < 0.1 else form for form in rows["form"]] for seed in range(seeds)
+    }
+    gold = GoldRows(rows=rows, scheme=SCHEME, language=GERMAN, everything=rows, training=rows)
+    predictions = Predictions("", gold, Answers(answers[0], answers), Notes(trained_on=None))
+    return getattr(analyse_errors(predictions).findings[0], "is_shown", False)
+
+
 def gap_is_found(random, seeds, size):
     world = World(random, seeds, size)
     first, second = world.system(0.85)[0], world.system(0.91)[0]
@@ -205,6 +239,8 @@ FALSE_FINDINGS = {
     "A length shortcut": shortcut,
     "Probes beat a baseline": probe_beats_baseline,
     "Steering beats its controls": steering,
+    "A calibration error": miscalibration,
+    "A typical error": typical_error,
 }
 
 

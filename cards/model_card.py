@@ -34,6 +34,7 @@ class Remarks:
     findings: Sequence[str] = ()
     example: tuple[str, str] | None = None
     licence: str | None = None
+    calibration: str | None = None
 
 
 def write_model_card(
@@ -68,6 +69,7 @@ def write_model_card(
         results=results,
         metrics={key: title for key, title in METRICS.items() if any(key in found for found in results.values())},
         notes=remarks.notes,
+        calibration=remarks.calibration,
         findings=remarks.findings,
         lemma=lemma,
         features=features,

@@ -17,7 +17,7 @@ from scipy.special import betaincinv, stdtrit
 from morpholens.core.results import Estimate
 
 LEVEL = 0.95
-JACKKNIFE_GROUPS = 50
+JACKKNIFE_GROUPS, SIMULATIONS = 50, 2000
 Interval = list[float]
 
 
@@ -151,10 +151,26 @@ def macro_f1_margin(labels: np.ndarray, guesses: np.ndarray) -> float:
     return float(_student(len(labels), LEVEL) * ((residuals**2).sum() + added) ** 0.5)
 
 
-def score_of_seeds(scores: Any, margins: Any) -> Estimate:
-    """The mean of each seed's score between 0 and 1, where each has its margin over the same words."""
+def score_of_seeds(scores: Any, margins: Any, lowest: float = 0) -> Estimate:
+    """The mean of each seed's score between `lowest` and 1, where each has its margin over the same words."""
     mean = float(np.mean(scores))
-    return _widened(Estimate.of(mean, (mean, mean)), np.hypot(np.mean(margins), seed_margin(scores)), lowest=0)
+    return _widened(Estimate.of(mean, (mean, mean)), np.hypot(np.mean(margins), seed_margin(scores)), lowest)
+
+
+def share_margin(share: float, words: float) -> float:
+    """The longer side of the interval for a share of independent `words`."""
+    low, high = _exact_share(share, words, LEVEL).ends
+    return max(share - low, high - share)
+
+
+def gaps_by_chance(chances: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """How far the shares in groups of `counts` words lie from their true `chances`: on average, and at worst.
+
+    The gap is the mean over words, and its worst is exceeded in 5% of samples.
+    """
+    hits = np.random.default_rng(0).binomial(counts, chances.clip(0, 1), (SIMULATIONS, len(counts)))
+    gaps = np.abs(hits - chances * counts).sum(1) / counts.sum()
+    return float(gaps.mean()), float(np.quantile(gaps, LEVEL, method="higher"))
 
 
 def seed_margin(values: Any, level: float = LEVEL) -> float:

@@ -47,7 +47,7 @@ def reproduce_paper(
     out: Path,
     *,
     seeds: int,
-    recipe: str | None,
+    recipe: str,
     epochs: int | None,
     overwrite: bool,
     inputs: Sequence[Any] = (),

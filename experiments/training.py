@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from morpholens.core.rows import ROW
 from morpholens.core.worker_pool import start_workers
 from morpholens.dataset_scripts.corpus import Corpus, Data, load_corpus
 from morpholens.dataset_scripts.saving import write_table
-from morpholens.error_analysis.accuracy.calibration import calibration_error, reliability_of
+from morpholens.error_analysis.accuracy.calibration import Calibration, reliability_of
 from morpholens.error_analysis.metrics import class_f1, summarise
 from morpholens.error_analysis.predictions import Predictions, predict
 from morpholens.systems.checkpoints import load
@@ -163,7 +163,12 @@ def write_cards(
     for split, predictions in by_split.items():
         notes = {name: value for name, value in asdict(predictions.notes).items() if name not in ("data", "split")}
         figures[split] = _figures(predictions) | notes
-        figures[split]["calibration_error"] = calibration_error(reliability_of(model, predictions))
         figures[split]["seed_accuracies"] = predictions.seed_accuracies if has_several else []
-    write_model_card(out, model.description, corpus, run.seeds, figures, remarks or Remarks())
+    remarks = remarks or Remarks()
+    # Validation rows fitted the temperature, so they would flatter it.
+    if "test" in by_split and len(table := reliability_of(model, by_split["test"])):
+        calibration = Calibration.of(table)
+        figures["test"]["calibration_error"] = calibration.error
+        remarks = replace(remarks, calibration=str(calibration))
+    write_model_card(out, model.description, corpus, run.seeds, figures, remarks)
     return figures

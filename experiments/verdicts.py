@@ -1,5 +1,6 @@
 """A paper's figures and findings beside ours, each with a verdict that follows from one rule."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,14 +15,16 @@ from morpholens.core.uncertainty import Interval, seed_interval
 
 LEEWAY, PAPER_SEEDS = 0.01, 5
 WIDEST_MARGIN = 0.1  # A range that is wider would take in almost any figure.
+NOT_MEASURED = Estimate.of(np.nan, (np.nan, np.nan))
 HEADINGS = {"paper_share": "paper", "our_share": "ours"}
 RULES = (
+    "A finding is an effect that the paper reports. It holds if our 95% interval, over words and seeds, lies above "
+    "zero, and otherwise fails if it lies below the paper's effect. A finding of no effect holds if the interval lies "
+    "within one point of zero, and otherwise fails if it excludes zero. In all other cases, we cannot tell. "
     "A figure agrees if the paper's is within one point of ours, or within its range: what chance allows between the "
-    "two sets of seeds, or else our 95% interval. If that range reaches over ten points either way, we cannot tell. "
-    "A finding is an effect that the paper reports. It holds if our 95% interval lies above zero, is reversed if it "
-    "lies below, and otherwise is not shown. A finding of no effect holds if our interval takes in zero, and lies "
-    "within one point of it."
+    "two sets of seeds, or else our 95% interval. If that range reaches over ten points either way, we cannot tell."
 )
+ONE_SEED = "With one seed, these verdicts are about the fitted models alone, and not about the paper's recipe."
 
 
 class OfFigure(StrEnum):
@@ -29,19 +32,17 @@ class OfFigure(StrEnum):
     HIGHER = "higher"
     LOWER = "lower"
     CANNOT_TELL = "cannot tell"
-    NOT_MEASURED = "not measured"
 
 
 class OfFinding(StrEnum):
     HOLDS = "holds"
-    REVERSED = "reversed"
-    NOT_SHOWN = "not shown"
-    EFFECT_SHOWS = "an effect shows"
+    FAILS = "fails"
     CANNOT_TELL = "cannot tell"
-    NEEDS_SEEDS = "needs two seeds"
 
 
 class Verdict(NamedTuple):
+    """What could not be measured has a verdict too, so that the tally is always of the whole paper."""
+
     where: str
     what: str
     paper_share: float | None
@@ -53,14 +54,18 @@ class Verdict(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Tally(Finding):
     holding: int
+    failing: int
     findings: int
     agreeing: int
+    differing: int
     figures: int
 
     def sentence(self, title: Titles = str) -> str:
         return (
-            f"{self.holding} of the paper's {self.findings} findings hold, and {self.agreeing} of its {self.figures} "
-            "figures agree with ours."
+            f"Of the paper's {self.findings} findings, {self.holding} hold, {self.failing} fail, and for "
+            f"{self.findings - self.holding - self.failing} we cannot tell. Of its {self.figures} figures, "
+            f"{self.agreeing} agree with ours, {self.differing} differ, and for "
+            f"{self.figures - self.agreeing - self.differing} we cannot tell."
         )
 
 
@@ -73,18 +78,24 @@ class NotReproduced(Finding):
     verdict: OfFigure | OfFinding
 
     def sentence(self, title: Titles = str) -> str:
-        return f"{self.where}, {self.what}: {self.verdict}."
+        assert self.estimate
+        if np.isnan(self.estimate.value):
+            return f"{self.where}, {self.what}: cannot tell, since it could not be measured."
+        low, high = self.estimate.ends
+        ours = f"{100 * self.estimate.value:.1f} points ({100 * low:.1f} to {100 * high:.1f})"
+        theirs = f", and the paper's {100 * self.control.value:.1f}" if self.control else ""
+        return f"{self.where}, {self.what}: {self.verdict}. Our effect is {ours}{theirs}."
 
 
 def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[float] | None = None) -> Verdict:
-    """`ours` is a share, or one for each seed."""
-    values = _values(ours)
-    mean = float(values.mean())
+    """`ours` is a share, or one for each seed that could be measured."""
+    values = np.atleast_1d(np.asarray(ours, float))
+    mean = float(values.mean()) if len(values) else np.nan
     if interval is None and len(values) > 1:
         interval = np.clip(seed_interval(values, PAPER_SEEDS), 0, 1).tolist()
     low, high = (mean, mean) if interval is None else interval
     if np.isnan(mean):
-        verdict = OfFigure.NOT_MEASURED
+        verdict = OfFigure.CANNOT_TELL
     elif abs(mean - paper) <= LEEWAY or low <= paper <= high:
         verdict = OfFigure.AGREES if high - low <= 2 * WIDEST_MARGIN else OfFigure.CANNOT_TELL
     else:
@@ -92,28 +103,26 @@ def figure(where: str, what: str, paper: float, ours: Any, interval: Sequence[fl
     return Verdict(where, what, paper, mean, list(interval) if interval else None, verdict)
 
 
-def finding(where: str, what: str, paper: float | None, ours: Any, interval: Sequence[float] | None = None) -> Verdict:
-    """`ours` is the effect, or each seed's. The paper says that it is above zero."""
-    values = _values(ours)
-    if interval is None and len(values) > 1:
-        interval = seed_interval(values)
-    if interval is None:
-        verdict = OfFinding.NEEDS_SEEDS
-    elif interval[0] > 0:
+def finding(where: str, what: str, paper: float | None, effect: Estimate) -> Verdict:
+    """The paper says that the effect is above zero, and `paper` is its size, if it gives one."""
+    low, high = effect.ends
+    if low > 0:
+        verdict = OfFinding.HOLDS
+    elif high < (paper or 0):
+        verdict = OfFinding.FAILS
+    else:
+        verdict = OfFinding.CANNOT_TELL
+    return Verdict(where, what, paper, effect.value, effect.ends, verdict)
+
+
+def null_finding(where: str, what: str, effect: Estimate) -> Verdict:
+    """The paper found no effect."""
+    low, high = effect.ends
+    if low >= -LEEWAY and high <= LEEWAY:
         verdict = OfFinding.HOLDS
     else:
-        verdict = OfFinding.REVERSED if interval[1] < 0 else OfFinding.NOT_SHOWN
-    return Verdict(where, what, paper, float(values.mean()), list(interval) if interval else None, verdict)
-
-
-def null_finding(where: str, what: str, ours: float, interval: Sequence[float]) -> Verdict:
-    """The paper found no effect."""
-    low, high = interval
-    if low > 0 or high < 0:
-        verdict = OfFinding.EFFECT_SHOWS
-    else:
-        verdict = OfFinding.HOLDS if low >= -LEEWAY and high <= LEEWAY else OfFinding.CANNOT_TELL
-    return Verdict(where, what, None, ours, list(interval), verdict)
+        verdict = OfFinding.FAILS if low > 0 or high < 0 else OfFinding.CANNOT_TELL
+    return Verdict(where, what, None, effect.value, effect.ends, verdict)
 
 
 def table_of(verdicts: Iterable[Verdict], caption: str, folded: bool = False) -> Table:
@@ -124,18 +133,21 @@ def table_of(verdicts: Iterable[Verdict], caption: str, folded: bool = False) ->
 def summary(verdicts: Sequence[Verdict], method: str, *, paper: str, words: int, seeds: int) -> Section:
     figures = [judged for judged in verdicts if isinstance(judged.verdict, OfFigure)]
     claims = [judged for judged in verdicts if isinstance(judged.verdict, OfFinding)]
+    counts = Counter(judged.verdict for judged in verdicts)
     basis: dict[str, Any] = {"system": paper, "words": words, "seeds": seeds, "table": "verdicts"}
     tally = Tally(
         estimate=None,
-        holding=sum(claim.verdict is OfFinding.HOLDS for claim in claims),
+        holding=counts[OfFinding.HOLDS],
+        failing=counts[OfFinding.FAILS],
         findings=len(claims),
-        agreeing=sum(judged.verdict is OfFigure.AGREES for judged in figures),
+        agreeing=counts[OfFigure.AGREES],
+        differing=counts[OfFigure.HIGHER] + counts[OfFigure.LOWER],
         figures=len(figures),
         **basis,
     )
     failures = [
         NotReproduced(
-            estimate=Estimate.of(claim.our_share, claim.interval) if claim.interval else Estimate(claim.our_share),
+            estimate=Estimate.of(claim.our_share, claim.interval),
             control=None if claim.paper_share is None else Estimate(claim.paper_share),
             where=claim.where,
             what=claim.what,
@@ -145,10 +157,6 @@ def summary(verdicts: Sequence[Verdict], method: str, *, paper: str, words: int,
         for claim in claims
         if claim.verdict is not OfFinding.HOLDS
     ]
+    paragraphs = [method, RULES, ONE_SEED] if seeds == 1 else [method, RULES]
     tables = table_of(claims, "Findings."), table_of(figures, "Figures.")
-    return Section("verdicts", "Verdicts", [method, RULES, *tables], [tally, *failures])
-
-
-def _values(ours: Any) -> np.ndarray:
-    """No seed may have had a word to measure it on."""
-    return np.atleast_1d(np.asarray(ours, float)) if np.size(ours) else np.array([np.nan])
+    return Section("verdicts", "Verdicts", [*paragraphs, *tables], [tally, *failures])

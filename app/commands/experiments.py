@@ -31,7 +31,9 @@ def study(
     recipe: str = "fast",
     seeds: int = 1,
     epochs: int | None = None,
+    epoch: int | None = None,
     vectors: str | None = None,
+    cell: str | None = None,
     classes: Table | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -55,7 +57,9 @@ def study(
         out: The study's folder. By default, runs/study-DATA.
         model: Study this model, and train no network.
         full: Use all rows, and not a sample of 20,000.
+        epoch: Use this kept epoch of the given model.
         vectors: Lemma vectors, for the transducer or for the given model.
+        cell: Analyse only the rows that have these features. Training uses all.
     """
     from morpholens.core.worker_pool import start_workers
 
@@ -128,7 +132,7 @@ def reproduce(
     out: str | Path | None = None,
     *,
     seeds: int = 5,
-    recipe: str | None = None,
+    recipe: str = "paper",
     epochs: int | None = None,
     vectors: str = "navec",
     stemmed_vectors: str | None = None,
@@ -142,7 +146,7 @@ def reproduce(
     Args:
         paper: dankers2021 or king2020.
         out: The folder to write. By default, runs/PAPER.
-        recipe: fast or paper. By default, paper for the LSTM of Dankers et al., and otherwise fast.
+        recipe: paper, or fast for a quick look that tests other models than the paper's.
         vectors: For king2020: navec, a file, or an encoder's Hub id.
         stemmed_vectors: For king2020: a file of vectors that were trained on a stemmed corpus.
         treebank: For king2020: a Russian CoNLL-U file; may be given several times. By default, UD_Russian-GSD.
@@ -157,9 +161,7 @@ def reproduce(
     from morpholens.experiments.reproduction import reproduce_paper
 
     return reproduce_paper(
-        Dankers2021(recipe)
-        if paper == "dankers2021"
-        else King2020(recipe or "fast", vectors, stemmed_vectors, treebank),
+        Dankers2021(recipe) if paper == "dankers2021" else King2020(recipe, vectors, stemmed_vectors, treebank),
         Path(out or Path("runs", paper)).expanduser(),
         seeds=seeds,
         recipe=recipe,

@@ -37,6 +37,7 @@ class Evaluation(Presentable):
     deviation: dict[str, float] | None = None
     reliability: pd.DataFrame | None = None
     scheme: ClassScheme = context()
+    seed_intervals: pd.Series | None = context(default=None)  # Over lemmas and seeds, by `by` and `group`.
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -47,6 +48,16 @@ class Evaluation(Presentable):
     def groups(self) -> pd.DataFrame:
         """Of the whole system."""
         return self.rows[self.rows["seed"].isna() & (self.rows["by"] != "all")].drop(columns="seed")
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """All rows and each group, as the mean of the seeds where there are several."""
+        if self.seed_intervals is None:
+            return self.rows[self.rows["seed"].isna()].drop(columns="seed")
+        by_group = (
+            self.rows.dropna(subset="seed").drop(columns=["seed", "interval"]).groupby(["by", "group"], sort=False)
+        )
+        return by_group.mean().astype({"total": int}).assign(interval=self.seed_intervals).reset_index()
 
     def blocks(self) -> list[Block]:
         from morpholens.error_analysis.accuracy.section import blocks
@@ -60,7 +71,7 @@ class Evaluation(Presentable):
     def summary(self) -> list[str | Table]:
         where = f" on {self.notes.data}, {self.notes.split} rows" if self.notes.data else ""
         by_group = [
-            Table(part.drop(columns="by").rename(columns={"group": name}))
+            Table(part.drop(columns="by").rename(columns={"group": name}), "The ensemble:" if self.mean else "")
             for name, part in self.groups.groupby("by", sort=False)
         ]
         return [self.system + where, *self._overall_summary(), *by_group, str(self.notes)]
@@ -86,11 +97,11 @@ def evaluate_predictions(
         of_seed = whole if len(seeds) == 1 else _metric_rows(predictions.of_seed(seed), by)
         records += [{"seed": seed} | row for row in of_seed]
     table = pd.DataFrame(records).astype({"seed": "Int64"})
-    mean = deviation = None
+    mean = deviation = intervals = None
     if len(seeds) > 1:
+        intervals = _intervals_over_seeds(predictions, by)
         by_seed = table[table["seed"].notna() & (table["by"] == "all")].filter(METRICS)
-        interval = share_interval(predictions.rows["lemma"], predictions.is_right_by_seed)
-        mean, deviation = by_seed.mean().to_dict() | {"interval": interval}, by_seed.std().to_dict()
+        mean, deviation = by_seed.mean().to_dict() | {"interval": intervals["all", "all"]}, by_seed.std().to_dict()
     return Evaluation(
         rows=table,
         system=predictions.name,
@@ -101,8 +112,18 @@ def evaluate_predictions(
         reliability=reliability,
         findings=tuple(weakest_class(predictions)),
         scheme=predictions.gold.scheme,
+        seed_intervals=intervals,
         spelling=predictions.gold.spelling,
     )
+
+
+def _intervals_over_seeds(predictions: Predictions, by: Sequence[str]) -> pd.Series:
+    judged, gold = predictions.judged.reset_index(drop=True), predictions.gold
+    parts = {("all", "all"): judged}
+    for name in by:
+        parts |= {(name, key): part for key, part in groups(judged, name, gold.scheme.segmenter, gold.seen)}
+    is_right = predictions.is_right_by_seed
+    return pd.Series({key: share_interval(part["lemma"], is_right[part.index]) for key, part in parts.items()})
 
 
 def _metric_rows(predictions: Predictions, by: Sequence[str]) -> list[dict[str, Any]]:

@@ -1,9 +1,12 @@
 """Whether answers given with probability p are right in a share p of cases."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from morpholens.core.rows import MAX_FORM_LENGTH, sample_rows
+from morpholens.core.uncertainty import gaps_by_chance
 from morpholens.error_analysis.predictions import Predictions
 from morpholens.systems.protocol import Scores
 
@@ -26,6 +29,36 @@ def reliability_of(system: Scores, predictions: Predictions) -> pd.DataFrame:
     return reliability(probabilities, (rows["form"] == rows["prediction"]).to_numpy())
 
 
-def calibration_error(table: pd.DataFrame) -> float:
-    """The expected calibration error of a `reliability` table: the mean gap between confidence and accuracy."""
-    return float(np.average((table["confidence_share"] - table["accuracy"]).abs(), weights=table["total"]))
+@dataclass(frozen=True)
+class Calibration:
+    """`gap` is the mean gap between confidence and accuracy. A perfect model has one too, by chance."""
+
+    answers: int
+    gap: float
+    gap_by_chance: float
+    most_by_chance: float
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Calibration":
+        """From a `reliability` table."""
+        confidence, totals = table["confidence_share"].to_numpy(), table["total"].to_numpy()
+        gap = float(np.average(abs(confidence - table["accuracy"]), weights=totals))
+        return cls(int(totals.sum()), gap, *gaps_by_chance(confidence, totals))
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error, less what chance adds to it. The two add up as squares."""
+        return max(0.0, self.gap**2 - self.gap_by_chance**2) ** 0.5
+
+    @property
+    def is_off(self) -> bool:
+        return self.gap > self.most_by_chance
+
+    def __str__(self) -> str:
+        opening = f"On {self.answers:,} test rows, the probability of the best form is"
+        if self.is_off:
+            return f"{opening} off by {100 * self.error:.1f} points (expected calibration error, net of chance)."
+        return (
+            f"{opening} not shown to be off: it differs from the accuracy by {100 * self.gap:.1f} points, and chance "
+            f"gives up to {100 * self.most_by_chance:.1f}."
+        )

@@ -25,12 +25,13 @@ class WeakestClass(Finding):
 
 def weakest_class(predictions: Predictions) -> Iterator[Finding]:
     """Only if its interval lies below that of every other class."""
+    lemmas, is_right = predictions.judged["lemma"].to_numpy(), predictions.is_right_by_seed
     by_class = {
         str(name): rows
-        for name, rows in predictions.judged.groupby("gold_class")
+        for name, rows in predictions.judged.groupby("gold_class").indices.items()
         if name != OTHER and len(rows) >= MIN_CLASS_ROWS
     }
-    accuracies = {name: share_estimate(rows["lemma"], rows["correct"].to_numpy()) for name, rows in by_class.items()}
+    accuracies = {name: share_estimate(lemmas[rows], is_right[rows]) for name, rows in by_class.items()}
     if len(accuracies) < 2:
         return
     weakest, *others = sorted(accuracies, key=lambda name: accuracies[name].value)
@@ -40,7 +41,7 @@ def weakest_class(predictions: Predictions) -> Iterator[Finding]:
             estimate=accuracies[weakest],
             control=accuracies[others[0]],
             words=len(by_class[weakest]),
-            seeds=max(1, len(predictions.seeds)),
+            seeds=is_right.shape[1],
             table="rows",
             inflection_class=weakest,
         )

@@ -10,7 +10,7 @@ FURTHER_ACCURACIES = {"any_variant_accuracy": "With any attested variant", "toke
 
 def blocks(result: Evaluation) -> list[Block]:
     found: list[Block] = [_paragraph(result)]
-    for by, groups in result.groups.groupby("by", sort=False):
+    for by, groups in result.means.iloc[1:].groupby("by", sort=False):
         if by == "class" and "f1" in groups:
             found += _by_class(groups, result.scheme.classes)
         else:
@@ -19,31 +19,38 @@ def blocks(result: Evaluation) -> list[Block]:
     if result.reliability is not None:
         caption = (
             f"Calibration: {result.reliability['total'].sum():,} of the answers, grouped by the probability that the "
-            "model gives them."
+            f"{'ensemble' if result.mean else 'model'} gives them."
         )
         found.append(Table(result.reliability, caption, folded=True, headings={"confidence_share": "confidence"}))
     return found
 
 
 def _paragraph(result: Evaluation) -> str:
-    whole = result.overall.to_dict("records")[0]
-    sentences = [
-        f"The {'ensemble' if result.mean else 'system'} gets {whole['correct']:,} of {whole['total']:,} forms right: "
-        f"{percent(whole['accuracy'])} (95% interval {shown(whole['interval'], 'interval')}).",
+    """Like the rest of a report, it goes by the mean of the seeds."""
+    whole, ensemble = result.means.to_dict("records")[0], ""
+    accuracy = f"{percent(whole['accuracy'])} (95% interval {shown(whole['interval'], 'interval')})"
+    opening = f"The system gets {whole['correct']:,} of {whole['total']:,} forms right: {accuracy}."
+    if result.deviation:
+        opening = (
+            f"On average, a seed gets {accuracy} of {whole['total']:,} forms right. Seeds deviate by "
+            f"{100 * result.deviation['accuracy']:.1f} points."
+        )
+        together = percent(result.overall["accuracy"].iloc[0])
+        ensemble = f"This section gives means of the seeds. As an ensemble, they score {together}."
+    return joined(
+        opening,
         f"The last letter is right in {percent(whole['last_letter_accuracy'])}, and the class in "
         f"{percent(whole['class_accuracy'])}.",
         *(f"{text}, it is {percent(whole[key])}." for key, text in FURTHER_ACCURACIES.items() if key in whole),
-    ]
-    if result.mean and result.deviation:
-        mean, deviation = percent(result.mean["accuracy"]), percent(result.deviation["accuracy"])
-        sentences.append(f"Single seeds score {mean} ± {deviation}.")
-    return joined(*sentences, str(result.notes))
+        ensemble,
+        str(result.notes),
+    )
 
 
 def _by_class(groups: pd.DataFrame, order: list[str]) -> list[Block]:
     classes, note = commonest_classes(groups, "total")
     classes = classes.rename(columns={"group": "class"})[["class", "correct", "total", "accuracy", "interval", "f1"]]
-    caption = joined("Whole-word accuracy by gold class. Whiskers are 95% intervals over lemmas.", note)
+    caption = joined("Whole-word accuracy by gold class. Whiskers are 95% intervals.", note)
     return [
         Figure(figures.bars(classes, "class", "accuracy", order), caption),
         Table(classes, "F1 compares the predicted form's class with the gold form's.", folded=True),

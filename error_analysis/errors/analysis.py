@@ -62,13 +62,11 @@ class ErrorAnalysis(Presentable):
 
     def summary(self) -> list[str | Table]:
         categories = self.categories[(self.categories["count"] > 0) | (self.categories["part_of_speech"] == "all")]
-        most_errors_first = self.accuracy.iloc[
-            (self.accuracy["correct"] - self.accuracy["total"]).argsort(kind="stable")
-        ]
+        most_errors_first = self.accuracy.sort_values("errors", ascending=False, kind="stable")
         worst = most_errors_first.groupby("by").head(WORST_GROUPS).sort_values("by", kind="stable")
         return [
             self.paragraph(),
-            Table(categories, "Categories, which may co-occur. Chance is for forms with one random letter changed."),
+            Table(categories, "Categories, which may co-occur. Chance is for random slips in the same places."),
             Table(self.confusions, "The commonest confusions:"),
             Table(self.class_confusions, "Gold class by predicted class:"),
             Table(worst, "Accuracy where most errors lie (all with --json):"),

@@ -67,19 +67,23 @@ class ErrorDescriber:
         return errors.assign(**pd.DataFrame(described, index=errors.index, columns=ErrorFields._fields, dtype=object))
 
     def corrupted(self, errors: pd.DataFrame) -> pd.DataFrame:
-        """Rows like the errors', each with one random letter of its gold form inserted, deleted or replaced."""
+        """Errors by chance: each is as long as a real one and in its place, but of a random kind and random letters."""
         rng = random.Random(0)
-        sample = errors[ROW].sample(CORRUPTIONS if len(errors) else 0, replace=True, random_state=0)
-        forms = list(map(self.packing.pack, sample["form"].tolist()))
+        sample = errors[[*ROW, "prediction"]].sample(CORRUPTIONS if len(errors) else 0, replace=True, random_state=0)
+        forms, predictions = (list(map(self.packing.pack, sample[name].tolist())) for name in ("form", "prediction"))
         letters = self.fold("".join(forms)).replace(" ", "") or "a"
 
-        def corrupt(form: str) -> str:
-            at = rng.randrange(len(form))
-            removed, added = rng.choice([(0, 1), (1, 0), (1, 1)])
-            changed = form[:at] + rng.choice(letters) * added + form[at + removed :]
-            return changed if changed != form else corrupt(form)
+        def corrupt(form: str, prediction: str) -> str:
+            changed = form
+            for edit in reversed(edit_rule(form, prediction)):
+                size = max(len(edit.deleted), len(edit.inserted))
+                removed, added = rng.choice([(0, size), (size, 0), (size, size)])
+                start = max(0, len(changed) - removed) if edit.place == "suffix" else edit.start
+                changed = changed[:start] + "".join(rng.choices(letters, k=added)) + changed[start + removed :]
+            return changed if changed != form else form + rng.choice(letters)
 
-        return sample.assign(prediction=[self.packing.unpack(corrupt(form)) for form in forms]).reset_index(drop=True)
+        corrupted = map(corrupt, forms, predictions)
+        return sample.assign(prediction=list(map(self.packing.unpack, corrupted))).reset_index(drop=True)
 
     def _packed(self, rows: pd.DataFrame | None) -> list[Row]:
         if rows is None:

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import opening, percent, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
-from morpholens.core.uncertainty import family_level
+from morpholens.core.results import Finding, Titles
+from morpholens.core.uncertainty import difference, family_level, share_of_seeds
 from morpholens.error_analysis.errors.labelled import LabelledErrors
 from morpholens.error_analysis.predictions import Predictions
 
@@ -18,12 +18,14 @@ class TypicalError(Finding):
 
     def sentence(self, title: Titles = str) -> str:
         assert self.control
-        if not self.is_shown:
-            return f"Among {title(self.system)}'s {self.words:,} errors, no category is shown to exceed chance."
-        return (
-            f"Of {title(self.system)}'s {self.words:,} errors, {with_interval(self.estimate)} are “{self.category}”, "
-            f"against {percent(self.control.value)} by chance."
+        errors = f"{title(self.system)}'s {self.words:,} errors" + f" over {self.seeds} seeds" * (self.seeds > 1)
+        shares = (
+            f"{with_interval(self.estimate)} are “{self.category}”, against {percent(self.control.value)} of random "
+            "slips in the same places."
         )
+        if self.is_shown:
+            return f"Of {errors}, {shares}"
+        return f"Among {errors}, no category is shown to exceed chance. At best, {shares}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +40,16 @@ def typical_error(predictions: Predictions, labelled: LabelledErrors, categories
         return NoError(system=predictions.name, estimate=None, words=len(predictions.rows), seeds=seeds, table="rows")
     overall = categories[(categories["part_of_speech"] == "all") & categories["category"].isin(labelled.categories)]
     top = overall.loc[(overall["share"] - overall["chance_share"]).idxmax()]
-    share = labelled.share_of_errors(top["category"], level=family_level(len(overall)))
+    level = family_level(len(overall))
+    share = labelled.share_of_errors(top["category"], level=level)
+    by_chance = share_of_seeds([top["chance_share"]], len(labelled.chance), level)
     return TypicalError(
         system=predictions.name,
         estimate=share,
-        control=Estimate(float(top["chance_share"])),
+        control=by_chance,
         words=len(errors),
         seeds=seeds,
         table="categories",
         category=top["category"],
-        is_shown=bool(share.ends[0] > top["chance_share"]),
+        is_shown=difference(by_chance, share).ends[0] > 0,
     )

@@ -86,14 +86,18 @@ class LabelledErrors:
         return examples[["diff", "count", *ROW, "prediction"]]
 
     def accuracy(self) -> pd.DataFrame:
-        """Accuracy by cell, by the lemma's length, and by whether lemma and cell were seen in training."""
+        """Accuracy by cell, by the lemma's length, and by whether lemma and cell were seen in training.
+
+        As everywhere, only the row's own form is `correct`. An attested variant is neither that nor among the `errors`.
+        """
         keys = {"cell": self.rows["features"], "length": lengths(self.rows["lemma"], self.gold.scheme.segmenter)}
         if seen := self.gold.seen:
             keys["seen"] = seen.overlap(self.rows).map(OVERLAPS)
-        is_right = pd.Series(~self.rows.index.isin(self.errors.index))
+        outcomes = pd.DataFrame({"is_right": self.rows["form"] == self.rows["prediction"]})
+        outcomes["is_error"] = self.rows.index.isin(self.errors.index)
+        columns = {"correct": ("is_right", "sum"), "total": ("is_right", "size"), "accuracy": ("is_right", "mean")}
         tables = {
-            by: is_right.groupby(key.to_numpy()).agg(correct="sum", total="size", accuracy="mean")
-            for by, key in keys.items()
+            by: outcomes.groupby(key.to_numpy()).agg(**columns, errors=("is_error", "sum")) for by, key in keys.items()
         }
         return pd.concat(tables, names=["by", "group"]).reset_index()
 

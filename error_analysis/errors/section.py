@@ -57,8 +57,8 @@ def blocks(result: ErrorAnalysis) -> list[Block]:
 def _categories(table: pd.DataFrame) -> list[Block]:
     overall = table[table["part_of_speech"] == "all"]
     caption = (
-        "Each category's share of the errors; an error can be in several. The black mark is its share of forms with "
-        "one random letter changed, so only a bar well beyond its mark tells something about the system."
+        "Each category's share of the errors; an error can be in several. The black mark is its share of random "
+        "slips in the same places, so only a bar well beyond its mark tells something about the system."
     )
     by_part = table.pivot(index="category", columns="part_of_speech", values="share").drop(columns="all")
     wide = overall.drop(columns="part_of_speech").join(by_part.add_suffix("_share"), on="category")
@@ -70,7 +70,7 @@ def _categories(table: pd.DataFrame) -> list[Block]:
 
 def _accuracy(table: pd.DataFrame) -> list[Block]:
     cells, lengths, seen = (table[table["by"] == by].drop(columns="by") for by in ("cell", "length", "seen"))
-    worst = cells.loc[(cells["total"] - cells["correct"]).nlargest(MAX_CELLS).index]
+    worst = cells.nlargest(MAX_CELLS, "errors")
     lengths = lengths[lengths["total"] >= lengths["total"].max() / 50].rename(columns={"group": "length"})
     by_cell = f"Accuracy in the {len(worst)} cells with the most errors, of {len(cells)}."
     by_length = "Accuracy by the lemma's length, without the rarest lengths."

@@ -23,6 +23,7 @@ from morpholens.systems.materials import Materials
 logger = logging.getLogger(__name__)
 
 DATA = "sigmorphon2016/russian"
+CONTROL_SEEDS = 3  # The paper trained one model for each control.
 SECTIONS = {  # Each table's title and caption.
     "kinds": ("Table 6", "The kinds of error that MED makes without vectors, on validation rows."),
     "examples": ("Tables 4, 5 and 7", "Errors of each kind, with their edits and annotations."),
@@ -36,7 +37,10 @@ SECTIONS = {  # Each table's title and caption.
     "categories": ("Table 10", "Errors of all seeds without (first) and with vectors (second)."),
     "verbs": ("Table 11", "Personal forms from OpenCorpora, by conjugation, without training forms."),
     "nouns": ("Table 12", "The treebank's accusatives, without training forms."),
-    "classifiers": ("Classifiers on the vectors", "Five-fold cross-validation over lemmas that have a vector."),
+    "classifiers": (
+        "Classifiers on the vectors",
+        "Five-fold cross-validation over lemmas that have a vector. By form, a lemma is on both sides of the split.",
+    ),
     "aspect": ("Footnote 9", "The share of e-conjugation verbs in each aspect."),
 }
 
@@ -53,17 +57,21 @@ class King2020:
             raise InputError("an encoder has no word list to average over stems; pass --stemmed-vectors FILE")
         self.stemmed = STEMMED + (stemmed_vectors or vectors)  # Either way, a lemma is looked up by its stem.
         open_vectors(self.stemmed)
-        self.method = f"MED has the {recipe} recipe, and the vectors are {self.vectors.record['name']}. Ensembles vote."
+        self.method = (
+            f"MED has the {recipe} recipe, and the vectors are {self.vectors.record['name']}. Ensembles vote, and "
+            f"their intervals are about those fitted models alone. The two controls have up to {CONTROL_SEEDS} seeds."
+        )
         if not stemmed_vectors:
             self.method += " The paper retrained on a stemmed corpus; we average the vectors of words with one stem."
 
     def plan(self, seeds: int, epochs: int | None) -> dict[str, Settings]:
         base = Settings("med", self.recipe, seeds, epochs=epochs)
+        control = replace(base, seeds=min(seeds, CONTROL_SEEDS))
         return {
             "base": base,
             "vectors": replace(base, vectors=self.source),
-            "wide": replace(base, config={"embedding_size": 600}),
-            "stemmed": replace(base, vectors=self.stemmed),
+            "wide": replace(control, config={"embedding_size": 600}),
+            "stemmed": replace(control, vectors=self.stemmed),
         }
 
     def analyse(self, models: Mapping[str, Inflector], materials: Materials) -> tuple[list[Section], list[Verdict]]:

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 
 from morpholens.core.features import bare_values
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.rows import by_seed, sample_rows
-from morpholens.core.uncertainty import share_interval, two_shares
+from morpholens.core.uncertainty import paired_difference, share_interval, two_shares
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.error_analysis.comparison.difference import compare_outcomes
 from morpholens.error_analysis.errors.labelled import LabelledErrors, reduction
 from morpholens.error_analysis.predictions import Predictions
+from morpholens.experiments.verdicts import NOT_MEASURED
 from morpholens.modeling.vectors import LemmaVectors
 
 SPLITS = ("validation", "test")
@@ -39,6 +40,7 @@ PAPER_NOUN_ERRORS = {
     "II SG": (0.0542, 0.0274), "II PL": (0.1826, 0.1366), "IIIA SG": (0.0736, 0.0851), "IIIA PL": (0.3016, 0.1905),
 }  # fmt: skip
 PAPER_CLASSIFIER, PAPER_MAJORITY = 0.98, 0.80
+INVERSE_PENALTIES = [0.001, 0.01, 0.1, 1, 10]
 
 
 def contrast(first: Predictions, second: Predictions, models: str, chosen: np.ndarray | None = None) -> dict[str, Any]:
@@ -142,22 +144,26 @@ def error_rates(
     without, with_vectors = (_is_wrong(models[name], rows) for name in ("base", "vectors"))
     records = []
     for group, (paper_without, paper_with) in paper.items():
-        if (in_group := (rows["group"] == group).to_numpy()).any():
-            first, second = without[in_group], with_vectors[in_group]
-            change = reduction(rows["lemma"][in_group], first, second)
-            records.append(
-                {
-                    "group": group,
-                    "rows": len(first),
-                    "error_rate": first.mean(),
-                    "with_vectors_rate": second.mean(),
-                    "reduction": change["reduction"],
-                    "interval": change["interval"],
-                    "paper_error_rate": paper_without,
-                    "paper_with_vectors_rate": paper_with,
-                }
-            )
+        in_group = (rows["group"] == group).to_numpy()
+        rates = _rates(rows["lemma"][in_group], without[in_group], with_vectors[in_group])
+        paper_rates = {"paper_error_rate": paper_without, "paper_with_vectors_rate": paper_with}
+        records.append({"group": group, "rows": int(in_group.sum())} | rates | paper_rates)
     return pd.DataFrame(records)
+
+
+def _rates(lemmas: pd.Series, without: np.ndarray, with_vectors: np.ndarray) -> dict[str, Any]:
+    """Not numbers, for a group that the treebank lacks."""
+    if lemmas.empty:
+        rates = dict.fromkeys(["error_rate", "with_vectors_rate", "reduction"], np.nan)
+        return rates | dict.fromkeys(["error_interval", "interval"], NOT_MEASURED.ends)
+    change = reduction(lemmas, without, with_vectors)
+    return {
+        "error_rate": without.mean(),
+        "error_interval": share_interval(lemmas, without),
+        "with_vectors_rate": with_vectors.mean(),
+        "reduction": change["reduction"],
+        "interval": change["interval"],
+    }
 
 
 def _is_wrong(model: Inflector, rows: pd.DataFrame) -> np.ndarray:
@@ -166,22 +172,35 @@ def _is_wrong(model: Inflector, rows: pd.DataFrame) -> np.ndarray:
 
 
 def classify_vectors(vectors: LemmaVectors, rows: pd.DataFrame, label: str) -> dict[str, Any]:
-    """A maximum-entropy classifier, cross-validated over distinct lemmas, so that none is on both sides."""
+    """A maximum-entropy classifier, cross-validated over distinct lemmas, so that none is on both sides.
+
+    Each fold chooses its regularisation by a cross-validation of its own. `by_form_accuracy` splits the forms
+    instead, and so has lemmas on both sides, as the paper's classifiers had.
+    """
+    rows = rows[vectors.covers(rows["lemma"].tolist())]
     labels = rows.groupby("lemma")[label].agg(lambda of_lemma: of_lemma.mode().iloc[0])
-    labels = labels[vectors.covers(labels.index.tolist())]
-    x, y = vectors(labels.index.tolist()), labels.to_numpy(str)
-    classifier = LogisticRegression(C=0.02, max_iter=1000)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    right = cross_val_predict(classifier, x, y, cv=folds) == y
+    right = _cross_validated(vectors(labels.index.tolist()), labels.to_numpy(str))
+    is_majority = (labels == labels.mode().iloc[0]).to_numpy()
+    lead = paired_difference(labels.index, is_majority, right)
     return {
         "label": label,
-        "lemmas": len(y),
+        "lemmas": len(labels),
         "accuracy": right.mean(),
         "interval": share_interval(labels.index, right),
-        "majority_accuracy": labels.value_counts(normalize=True).max(),
+        "majority_accuracy": is_majority.mean(),
+        "difference": lead.value,
+        "lead_interval": lead.ends,
+        "by_form_accuracy": _cross_validated(vectors(rows["lemma"].tolist()), rows[label].to_numpy(str)).mean(),
         "paper_accuracy": PAPER_CLASSIFIER,
         "paper_majority_accuracy": PAPER_MAJORITY,
     }
+
+
+def _cross_validated(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Whether each label is predicted."""
+    inner, outer = (StratifiedKFold(folds, shuffle=True, random_state=0) for folds in (3, 5))
+    tuned = GridSearchCV(LogisticRegression(max_iter=1000), {"C": INVERSE_PENALTIES}, cv=inner)
+    return cross_val_predict(tuned, vectors, labels, cv=outer) == labels
 
 
 def aspect_table(verbs: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:

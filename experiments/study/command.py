@@ -20,7 +20,7 @@ from morpholens.experiments.study.analyses import ANALYSES
 from morpholens.experiments.study.plan import NETWORKS, Plan, plan_of, sampled, train_all
 from morpholens.experiments.study.state import Study
 from morpholens.experiments.training import write_cards
-from morpholens.systems.materials import Materials
+from morpholens.systems.materials import Materials, scheme_for
 from morpholens.systems.opening import SystemLike, open_system
 from morpholens.systems.options import AnalysisOptions
 from morpholens.systems.protocol import System
@@ -43,6 +43,8 @@ def run_study(
     overwrite: bool,
 ) -> Path:
     """`model` takes the place of the networks. An unfinished study with the same settings goes on."""
+    if model is None and options.epoch is not None:
+        raise InputError("--epoch chooses among the kept epochs of a --model; to train for fewer, use --epochs")
     plan = plan_of(model is not None, recipe, seeds, epochs, options.vectors)
     given = None if model is None else _named_apart(open_system(model, options), plan)
     materials, sample = _materials(data, given, options, full)
@@ -58,12 +60,13 @@ def run_study(
         "seeds": seeds,
         "epochs": epochs,
         "vectors": options.vectors and Path(options.vectors).name,
+        "cell": options.cell,
     }
     inputs = [*corpus.files, *options.files, source and source.name]
     with ReportFolder(out, settings, list(plan), resume=resume, overwrite=overwrite, inputs=inputs) as folder:
         if folder.finished:
             return out / REPORT
-        trained = train_all(plan, materials, out)
+        trained = train_all(plan, corpus, scheme_for(given, corpus, replace(options, cell=None)), out)
         systems: dict[str, System] = {**({given.name: given} if given else {}), **trained}
         study = Study(materials, systems, [given.name] if given else list(NETWORKS), NETWORKS, sample)
         return _report(study, trained, folder)

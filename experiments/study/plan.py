@@ -6,9 +6,11 @@ from pathlib import Path
 
 import torch
 
+from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.settings import Settings
+from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.experiments.data_overview import Sampled
 from morpholens.experiments.training import train_or_reuse
 from morpholens.modeling.vectors import open_vectors
@@ -41,9 +43,7 @@ def plan_of(has_model: bool, recipe: str, seeds: int, epochs: int | None, vector
     return networks | rule_learners
 
 
-def train_all(plan: Plan, materials: Materials, out: Path) -> dict[str, Inflector]:
-    corpus, scheme = materials.corpus, materials.scheme
-
+def train_all(plan: Plan, corpus: Corpus, scheme: ClassScheme, out: Path) -> dict[str, Inflector]:
     def train(names: list[str]) -> None:
         for name in names:
             train_or_reuse(corpus, scheme, plan[name], out / name, replace=True)

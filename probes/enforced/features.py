@@ -34,7 +34,8 @@ def enforce_feature(
 
 def enforced_shares(table: pd.DataFrame, scheme: ClassScheme) -> pd.DataFrame:
     long = table.melt(["seed", "enforced"], ["before", "after"], "when", "class")
-    return class_shares(long, ["seed", "enforced", "when"], scheme)
+    words = table.groupby(["seed", "enforced"]).size().rename("words")
+    return class_shares(long, ["seed", "enforced", "when"], scheme).join(words, on=["seed", "enforced"])
 
 
 def _has_any(rows: pd.DataFrame, tags: Sequence[str]) -> pd.Series:

@@ -35,14 +35,16 @@ class Steering:
         self.system, self.rows, self.probes = system, rows, SeedProbes(system, rows, [LAST_STEP])
 
     def steps(self, words: pd.DataFrame, targets: Sequence[str], direction: str) -> Tensor:
-        """[repeat, word, size] towards each word's target, at alpha 1. A random step is as long as the probe's."""
-        probes = self.probes.of_control_task if direction == CONTROL_PROBE else self.probes.of_state
+        """[repeat, word, size] towards each word's target, at alpha 1. A control's step is as long as the probe's."""
         states = at_steps(self.system, words, [LAST_STEP])[self.probes.state][:, 0]
-        steps = gradient_step(probes, states, self.rows.codes(targets))
-        if direction != RANDOM:
+        steps = gradient_step(self.probes.of_state, states, self.rows.codes(targets))
+        if direction == PROBE:
             return steps
-        noise = torch.randn(steps.shape, generator=torch.Generator().manual_seed(0))
-        return F.normalize(noise, dim=-1) * steps.norm(dim=-1, keepdim=True)
+        if direction == CONTROL_PROBE:
+            control = gradient_step(self.probes.of_control_task, states, self.rows.codes(targets))
+        else:
+            control = torch.randn(steps.shape, generator=torch.Generator().manual_seed(0))
+        return F.normalize(control, dim=-1) * steps.norm(dim=-1, keepdim=True)
 
     def eligible(self, words: pd.DataFrame, everything: pd.DataFrame) -> pd.DataFrame:
         """Words with a well-formed prediction of the wrong class and, to measure harm, a sample of right ones.

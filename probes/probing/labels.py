@@ -95,6 +95,15 @@ def _probed_classes(counts: pd.Series) -> pd.Series:
     return counts
 
 
+def thinned(labels: Tensor) -> Tensor:
+    """With equally many words left of each class that occurs."""
+    labels, random = labels.clone(), np.random.default_rng(0)
+    members = [np.flatnonzero(labels == code) for code in labels[labels != LEFT_OUT].unique()]
+    for of_class in members:
+        labels[random.permutation(of_class)[min(map(len, members)) :]] = LEFT_OUT
+    return labels
+
+
 @dataclass(frozen=True)
 class Labels:
     """One seed's: the classes of its predictions, or the user's column."""
@@ -105,14 +114,11 @@ class Labels:
     @cached_property
     def train(self) -> Tensor:
         """Thinned to equal counts, so that the balance is the same for every model and epoch."""
-        labels, random = self._of(self.rows.train), np.random.default_rng(0)
-        members = [np.flatnonzero(labels.numpy() == code) for code in range(len(self.rows.classes))]
-        size, rarest = min(zip(map(len, members), self.rows.classes, strict=True))
+        labels = self._of(self.rows.train)
+        size, rarest = min((int((labels == code).sum()), name) for code, name in enumerate(self.rows.classes))
         if size < MIN_ROWS:
             raise TooFewRows(f"the model predicts {rarest} for only {size} of the probes' training words")
-        for of_class in members:
-            labels[random.permutation(of_class)[size:]] = LEFT_OUT
-        return labels
+        return thinned(labels)
 
     @cached_property
     def held_out(self) -> Tensor:

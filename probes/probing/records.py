@@ -12,7 +12,7 @@ from torch import Tensor
 from morpholens.core.uncertainty import macro_f1_margin
 from morpholens.error_analysis.metrics import f1_by_class
 from morpholens.probes.activations import at_steps
-from morpholens.probes.probing.labels import LEFT_OUT
+from morpholens.probes.probing.labels import LEFT_OUT, thinned
 from morpholens.probes.probing.linear_probes import Probes
 from morpholens.probes.probing.seed_probes import SeedProbes
 from morpholens.systems.baselines import commonest_label
@@ -36,6 +36,15 @@ def state_records(seed: SeedProbes) -> Iterator[Record]:
         for real, control in zip(by_step[i], controls, strict=True):
             selectivity = real["macro_f1"] - control["macro_f1"]
             yield _place("control", seed.state, train_step, train_step) | control | {"selectivity": selectivity}
+
+
+def thinned_control_records(seed: SeedProbes) -> Iterator[Record]:
+    """The control task at the last step, learnt from equally many words of each of its classes."""
+    rows, last = seed.rows, seed.steps[-1]
+    train, held_out = (rows.control_labels(words, seed.system.seeds[0]) for words in (rows.train, rows.held_out))
+    probes = seed.fit(seed.train[seed.state][:, -1:], thinned(train))
+    for score in _scores(probes, seed.held_out[seed.state][:, -1], held_out, rows.classes):
+        yield _place("thinned control", seed.state, last, last) | score
 
 
 def component_records(seed: SeedProbes) -> Iterator[Record]:

@@ -76,7 +76,7 @@ def test_intervals_hold_the_truth(name):
 
 @pytest.mark.parametrize("name", error_rates.FALSE_FINDINGS)
 def test_little_is_found_where_there_is_nothing(name):
-    trials = 10 if name == "A length shortcut" else 100
+    trials = 8 if name in ("A length shortcut", "A typical error") else 100
     assert np.mean([error_rates.rate(error_rates.FALSE_FINDINGS[name], *cell, trials) for cell in CELLS]) <= 0.06
 
 

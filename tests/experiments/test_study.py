@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 from dataclasses import replace
 
@@ -10,8 +11,11 @@ import morpholens
 from morpholens import InputError
 from morpholens.cards.exports import as_latex
 from morpholens.cards.report import Table
+from morpholens.core.results import Estimate
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.experiments import reproduction, verdicts
+from morpholens.experiments.dankers2021.analyses import Experiments
+from morpholens.experiments.dankers2021.verdicts import interventions
 from morpholens.experiments.study import command, plan
 from morpholens.experiments.study.analyses import ANALYSES
 from morpholens.probes.reliance.analysis import reliance
@@ -74,6 +78,27 @@ def test_all_systems_get_the_same_sample_and_the_report_says_so(tmp_path, monkey
     assert morpholens.evaluate(tmp_path / "a/lstm", toy_rows(300, 3), split="all")["total"][0] == 300
 
 
+def test_every_analysis_takes_an_epoch_and_a_cell(trained, toy_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "ANALYSES", [NAMED["accuracy"]])
+    run, chosen = trained(keep_epochs=True), {"epoch": 2, "cell": "FEM"}
+    rows = load_corpus(toy_file).split("test").query("features == 'FEM'")
+    right = {
+        epoch: morpholens.load(run, epoch=epoch).inflect(rows["lemma"], "FEM") == rows["form"] for epoch in (2, 12)
+    }
+    early = right[2].sum()
+    assert early < right[12].sum()
+    assert morpholens.evaluate(run, toy_file, **chosen)[["correct", "total"]].iloc[0].tolist() == [early, len(rows)]
+    assert len(morpholens.errors(run, toy_file, **chosen)) == len(rows) - early
+    assert morpholens.compare(run, run, toy_file, **chosen).attrs["first_accuracy"] == early / len(rows)
+    page = morpholens.study(toy_file, tmp_path, model=run, **chosen).read_text(encoding="utf-8")
+    assert f"gets {early} of {len(rows)} forms right" in page
+    for analysis in (morpholens.wug, morpholens.probe, morpholens.intervene):
+        with pytest.raises(InputError, match="epoch 99"):
+            analysis(run, toy_file, epoch=99)
+        with pytest.raises(InputError, match="DAT"):
+            analysis(run, toy_file, cell="DAT")
+
+
 def test_a_given_model_is_studied_and_a_changed_one_is_noticed(trained, toy_file, tmp_path, monkeypatch):
     monkeypatch.setattr(command, "ANALYSES", QUICK)
     model = shutil.copytree(trained(), tmp_path / "model")
@@ -100,12 +125,22 @@ def test_verdicts_follow_from_the_numbers():
     pairs = (0.505, tight), (0.55, tight), (0.45, tight), (0.55, loose)
     assert [verdicts.figure("", "", *pair).verdict for pair in pairs] == ["agrees", "lower", "higher", "cannot tell"]
     assert verdicts.figure("", "", 0.95, [0.2, 0.4]).verdict == "cannot tell"
-    intervals = (-0.002, 0.003), (-0.1, 0.7), (0.001, 0.003), (float("nan"), float("nan"))
-    found = [verdicts.null_finding("", "", 0.002, interval).verdict for interval in intervals]
-    assert found == ["holds", "cannot tell", "an effect shows", "cannot tell"]
-    effects = tight, [-x for x in tight], [x - 0.49 for x in loose], [0.5]
-    found = [verdicts.finding("", "", 0.1, effect).verdict for effect in effects]
-    assert found == ["holds", "reversed", "not shown", "needs two seeds"]
+    intervals = (-0.002, 0.003), (-0.1, 0.7), (0.001, 0.03), (math.nan, math.nan)
+    found = [verdicts.null_finding("", "", Estimate.of(0.002, interval)).verdict for interval in intervals]
+    assert found == ["holds", "cannot tell", "fails", "cannot tell"]
+    intervals = (0.01, 0.05), (-0.2, -0.1), (-0.02, 0.05), (-0.02, 0.2), (math.nan, math.nan)
+    found = [verdicts.finding("", "", 0.1, Estimate.of(0, interval)).verdict for interval in intervals]
+    assert found == ["holds", "fails", "fails", "cannot tell", "cannot tell"]
+
+
+def test_a_verdict_allows_for_the_words_and_leaves_out_a_seed_that_was_not_measured():
+    def gap(words):
+        shares = {"class": ["-(e)n"] * 3 + ["-s"] * 2, "corrected_share": [0.5, 0.51, 0.9, 0.2, 0.211]}
+        sweep = pd.DataFrame(shares).assign(seed=[1, 2, 3, 1, 2], direction="probe", alpha=2.0, words=words)
+        return next(found for found in interventions(sweep) if found.what == "-s is harder to reach than -(e)n")
+
+    assert gap(500).our_share == pytest.approx(0.2995)
+    assert (gap(500).verdict, gap(10).verdict) == ("holds", "cannot tell")
 
 
 def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared, cli, tmp_path, monkeypatch):
@@ -120,6 +155,8 @@ def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared,
     assert {"Table 1", "Table 2", "Table 3", "Figure 3", "Figure 4a", "Figure 5", "Figure 6a"} <= set(judged["where"])
     assert judged.loc["feminine draws -(e)n more than neuter does", "our_share"] > 0.2
     assert judged.loc["share of -s", "verdict"] == "higher"  # Among short nouns.
+    all_skipped = [found for *_, judge in Experiments({}, None).in_order() for found in judge()]
+    assert {(found.what, found.verdict) for found in all_skipped} == {(what, "cannot tell") for what in judged.index}
 
 
 def test_a_study_never_replaces_a_run_that_it_did_not_make(trained, toy_file, tmp_path):

@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM
 import morpholens
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.error_analysis.accuracy.calibration import calibration_error, reliability
+from morpholens.error_analysis.accuracy.calibration import Calibration, reliability
 from morpholens.modeling.training.calibration import LOG_INVERSE_TEMPERATURES
 from morpholens.modeling.transducer.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
 from morpholens.modeling.transducer.word_memory import WordMemory
@@ -142,7 +142,16 @@ def test_renamed_weights_keep_their_keys_in_checkpoints(tmp_path):
 
 def test_the_calibration_error_is_the_mean_gap():
     table = reliability(np.array([0.95] * 6 + [0.25] * 2), np.array([1, 1, 1, 1, 1, 0, 1, 0], bool))
-    assert calibration_error(table) == pytest.approx((6 * (0.95 - 5 / 6) + 2 * 0.25) / 8)
+    assert Calibration.of(table).gap == pytest.approx((6 * (0.95 - 5 / 6) + 2 * 0.25) / 8)
+
+
+def test_only_a_calibration_error_beyond_chance_is_claimed():
+    random = np.random.default_rng(0)
+    probabilities = random.beta(4, 1, 2000)
+    overconfident = Calibration.of(reliability(probabilities, random.random(2000) < probabilities - 0.08))
+    assert overconfident.error == pytest.approx(0.08, abs=0.02) and "On 2,000 test rows" in str(overconfident)
+    perfect = Calibration.of(reliability(probabilities[:100], random.random(100) < probabilities[:100]))
+    assert perfect.error < perfect.gap and "not shown to be off" in str(perfect) and overconfident.is_off
 
 
 def test_the_shipped_models_work_by_name(cli, tmp_path, monkeypatch):

@@ -7,6 +7,9 @@ import pytest
 from toy import toy_rows
 
 import morpholens
+from morpholens.dataset_scripts.reading import ReadOptions
+from morpholens.experiments.study.analyses import ANALYSES
+from morpholens.experiments.study.state import Study
 from morpholens.probes.learning.findings import peak_of_overregularisation
 from morpholens.probes.probing.findings import what_probes_read
 from morpholens.probes.reliance.analysis import reliance
@@ -56,6 +59,44 @@ def test_only_the_system_that_uses_length_is_said_to(name):
         assert "could not be tested" in str(finding)
     else:
         assert 0 < finding.largest_loss < 0.15 and "could still lose up to" in str(finding)
+
+
+@pytest.mark.parametrize(
+    ("name", "claims"),
+    [
+        ("gender", {"WhatItReliesOn"}),
+        ("length", {"WhatItReliesOn", "LengthShortcut"}),
+        ("last letter", {"WhatItReliesOn", "WeakestClass", "TypicalError"}),
+        ("nothing", {"FavouriteClass", "TypicalError"}),
+    ],
+)
+def test_a_whole_report_claims_what_was_planted_and_no_more(name, claims):
+    system = planted(name)
+    materials = Materials.of_data(ROWS[:1500], AnalysisOptions(ReadOptions(language="de")))
+    study = Study(materials, {system.name: system, "rival": planted(name)}, [system.name], {})
+    sections = filter(None, (analysis.section(study, []) for analysis in ANALYSES))
+    findings = [finding for section in sections for finding in section.findings]
+    assert {type(finding).__name__ for finding in findings if is_claim(finding)} == claims
+
+
+def is_claim(finding):
+    if type(finding).__name__ in ("NoError", "NoLengthShortcut") or "inflects alike" in str(finding):
+        return False
+    return getattr(finding, "is_shown", True)
+
+
+def test_a_report_on_several_seeds_goes_by_their_mean():
+    rows = ROWS[:300].drop_duplicates("lemma")
+    wrong_for = {1: "FEM", 2: "MASC", 3: "NEUT"}  # So their vote is always right.
+    table = pd.concat(
+        rows.assign(seed=seed, prediction=rows["form"].mask(rows["features"] == gender, "x"))
+        for seed, gender in wrong_for.items()
+    )
+    evaluation = morpholens.evaluate(table, language="de").result
+    paragraph, _, by_class = evaluation.blocks()
+    assert "a seed gets 66.7%" in paragraph and "ensemble, they score 100.0%" in paragraph
+    assert by_class.rows["accuracy"].tolist() == pytest.approx([2 / 3] * 3)
+    assert all(low < 0.1 for low, _ in by_class.rows["interval"])
 
 
 def test_a_favourite_and_a_weakest_class_are_named_only_if_there_is_one():

@@ -133,7 +133,8 @@ def test_interventions_correct_more_than_random_steps(trained, tmp_path, cli):
         ["direction", "class"]
     )
     assert found.loc[("probe", "all"), "corrected_share"] > found.loc[("random", "all"), "corrected_share"] + 0.2
-    assert found.loc[("probe", "all"), "step_norm"] == pytest.approx(found.loc[("random", "all"), "step_norm"])
+    lengths = found.xs("all", level=1)["step_norm"].tolist()
+    assert lengths == pytest.approx([lengths[0]] * 3, rel=1e-4)
     (word,) = cli(
         "intervene", trained(), tmp_path / "rows.csv", "--word", "bad", "--features", "FEM", "--to=-s", "--json"
     ).json["rows"]
