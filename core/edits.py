@@ -4,9 +4,10 @@ A word is a string or, where symbols are longer than a character, a tuple of sym
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Prefix
 
 Word = TypeVar("Word", bound=Sequence[str])
 Place = Literal["prefix", "inner", "suffix"]
@@ -107,6 +108,13 @@ def anchored_rule(lemma: str, form: str) -> AnchoredRule:
         (None if edit.place == "prefix" else len(lemma) - edit.start, edit.deleted, edit.inserted)
         for edit in edit_rule(lemma, form)
     )
+
+
+def anchored_rules(lemmas: Sequence[str], forms: Sequence[str]) -> list[AnchoredRule]:
+    """Of many pairs. The aligner passes over a shared beginning, so pairs that differ only there are aligned once."""
+    rule_of = cache(anchored_rule)
+    starts = (max(0, shared - 1) for shared in map(Prefix.similarity, lemmas, forms))
+    return [rule_of(lemma[start:], form[start:]) for lemma, form, start in zip(lemmas, forms, starts, strict=True)]
 
 
 def transfer(rule: AnchoredRule, lemma: str) -> str | None:

@@ -16,15 +16,16 @@ from morpholens.core.models.stored_rows import as_table
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.architectures import ARCHITECTURES
-from morpholens.modeling.networks.network import Encoding, Network, as_computed, log_probability
+from morpholens.modeling.networks.network import Encoding, Network, as_computed, take_encoding
 from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.search import Search
+from morpholens.modeling.search import Found, Search
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.vectors import LemmaVectors
 from morpholens.modeling.workers import Result, in_shares
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
-CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
+CPU_POSITIONS, GPU_POSITIONS = 12_000, 500_000
+SIMILAR_LENGTH, FEWEST_WORDS = 0.85, 64  # Shorter words would be mostly padding, and fewer mostly overhead.
 TRACED_POSITIONS = 4000  # Traced at once, over all seeds.
 WORDS_PER_SHARE = 3000  # Over all seeds. Fewer do not repay a core of their own.
 WORDS_PER_NEW_WORKER = 20_000  # And fewer than these do not repay a new worker's imports.
@@ -141,24 +142,28 @@ class NeuralInflector(Inflector):
 
     def sources(self, queries: Sequence[Query]) -> Sequences:
         source = self.vocabulary.source
-        return Sequences([source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries])
+        return Sequences.of(source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries)
 
     def encodings(
         self, queries: Sequence[Query], at_least: np.ndarray | int = 0, share: int = 1
     ) -> Iterator[tuple[np.ndarray, Encoding]]:
         """Encodings of batches of similar length, with their rows. `share` divides the batch size."""
+        self.network.expect(len(queries))
         sources = self.sources(queries)
         lengths = np.maximum(sources.lengths, at_least)
         budget = (CPU_POSITIONS if self.device.type == "cpu" else GPU_POSITIONS) // share
-        order = np.argsort(-lengths, kind="stable")
-        while len(order):
-            size = max(1, budget // min(len(self.seeds), 16) // lengths[order[0]])
-            rows, order = np.split(order, [1 << int(size).bit_length() - 1])
-            source = torch.from_numpy(sources.padded(rows)).to(self.device)
-            vectors = None
-            if self.vectors:
-                vectors = torch.from_numpy(self.vectors(self._lemmas([queries[row] for row in rows]))).to(self.device)
-            yield rows, self.network.encode_padded(source, vectors)
+        for rows in _batches(lengths, budget // min(len(self.seeds), 16)):
+            numbers: dict[Query, int] = {}  # A word that comes with several forms is encoded once.
+            repeats = torch.tensor([numbers.setdefault(queries[row], len(numbers)) for row in rows.tolist()])
+            distinct = rows[np.unique(repeats, return_index=True)[1]]
+            source = torch.from_numpy(sources.padded(distinct)).to(self.device)
+            vectors = (
+                torch.from_numpy(self.vectors(self._lemmas(list(numbers)))).to(self.device) if self.vectors else None
+            )
+            encoding = self.network.encode_padded(source, vectors)
+            if len(distinct) < len(rows):
+                encoding = take_encoding(encoding, repeats.to(self.device).expand(len(self.seeds), -1))
+            yield rows, encoding
 
     def _lemmas(self, queries: Sequence[Query]) -> list[str]:
         return [self.description.packing.unpack(query.lemma) for query in queries]
@@ -192,11 +197,10 @@ class NeuralInflector(Inflector):
     def _scores(self, queries: Sequence[Query], forms: Sequence[str]) -> np.ndarray:
         result = np.empty((len(self.seeds), len(queries)))
         words = [form.translate(self._stand_ins(query)) for query, form in zip(queries, forms, strict=True)]
-        targets = Sequences([self.vocabulary.word(word) for word in words])
+        targets = Sequences.of(map(self.vocabulary.word, words))
         for rows, encoding in self.encodings(queries, at_least=targets.lengths):
             target = torch.from_numpy(targets.padded(rows).T).to(self.device).expand(len(self.seeds), -1, -1)
-            scores = log_probability(self.network.teacher_forced(target, encoding), target)
-            result[:, rows] = scores.cpu().numpy()
+            result[:, rows] = self.network.score(target, encoding).cpu().numpy()
         writable = self.symbols | {UNKNOWN}
         result[:, [not writable.issuperset(word) for word in words]] = -np.inf
         return result
@@ -205,16 +209,27 @@ class NeuralInflector(Inflector):
     def _search(
         self, queries: Sequence[Query], n: int, beam: int, shifts: Tensor | None, unknown: str = ""
     ) -> list[Beams]:
+        """Greedy search settles most words. The others are gathered from all batches, and get a beam."""
         found: list[Beams] = [[[]] * len(queries) for _ in self.seeds]
-        affordable_width = (
-            5 if n == 1 else 2
-        )  # A wider beam needs smaller batches. For the best form, few words use it.
-        for rows, encoding in self.encodings(queries, share=max(1, beam // affordable_width)):
-            if shifts is not None:
-                encoding = _shifted(encoding, shifts[rows].to(self.device))
-            for beams, best in zip(found, Search(self.network, encoding).best(beam, n), strict=True):
-                for row, hypotheses in zip(rows.tolist(), best, strict=True):
-                    beams[row] = [Candidate(self.vocabulary.text(ids, unknown), score) for ids, score in hypotheses]
+        is_open = torch.ones(len(self.seeds), len(queries), dtype=torch.bool)
+
+        def searches(network: Network, share: int) -> Iterator[tuple[np.ndarray, Search]]:
+            open_rows = np.flatnonzero(is_open.any(0))
+            for batch, encoding in self.encodings([queries[row] for row in open_rows], share=share):
+                rows = open_rows[batch]
+                yield rows, Search(network, encoding if shifts is None else _shifted(encoding, shifts[rows]))
+
+        def record(rows: np.ndarray, hypotheses: Found) -> None:
+            seeds, words = np.divmod(np.array(list(hypotheses), int), len(rows))
+            is_open[seeds, rows[words]] = False
+            for seed, row, best in zip(seeds.tolist(), rows[words].tolist(), hypotheses.values(), strict=True):
+                found[seed][row] = [Candidate(self.vocabulary.text(ids, unknown), score) for ids, score in best]
+
+        if n == 1:
+            for rows, search in searches(self.network.pruning(), share=1):
+                record(rows, search.greedy(only_certain=beam > 1))
+        for rows, search in searches(self.network, share=max(1, beam // 2)):
+            record(rows, search.beam(is_open[:, rows].to(self.device), beam, n))
         return found
 
     def _repaired(self, queries: Sequence[Query], beam: int, shifts: Tensor | None) -> Iterator[Beams]:
@@ -248,7 +263,19 @@ class SteerableInflector(NeuralInflector):
         return self._best_forms(queries, self._candidates(queries, 1, self.beam, by_layer.flatten(1, 2))[0])
 
 
+def _batches(lengths: np.ndarray, positions: int) -> Iterator[np.ndarray]:
+    """Rows of similar length, the longest first. Sizes are powers of two: oneDNN compiles a kernel for each shape."""
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        longest = lengths[order[0]]
+        most = max(1, positions // longest)
+        similar = np.count_nonzero(lengths[order[:most]] >= SIMILAR_LENGTH * longest)
+        size = min(most, max(2 * similar - 1, FEWEST_WORDS))
+        rows, order = np.split(order, [1 << int(size).bit_length() - 1])
+        yield rows
+
+
 def _shifted(encoding: Encoding, shifts: Tensor) -> Encoding:
     """With `shifts` [word, part, size] added to the first parts of its state."""
-    moved = [part + shift for part, shift in zip(encoding.state, shifts.unbind(1), strict=False)]
+    moved = [part + shift for part, shift in zip(encoding.state, shifts.to(encoding.state[0]).unbind(1), strict=False)]
     return encoding._replace(state=(*moved, *encoding.state[len(moved) :]))

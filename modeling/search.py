@@ -36,24 +36,16 @@ class Search:
         self.barred_at[0][vocabulary.never_first] = -torch.inf
         self.barred_at[self.limit][EOS + 1 :] = -torch.inf
 
-    def best(self, beam: int, n: int) -> list[list[list[Hypothesis]]]:
-        """For each seed and word, the `n` best hypotheses that a beam of that width finds.
-
-        A greedy form that outscores every branch it passed over heads any beam, so only the others need one.
-        """
-        found = self.greedy(only_certain=beam > 1) if n == 1 else {}
-        wanted = torch.ones_like(self.rows, dtype=torch.bool)
-        wanted.view(-1)[list(found)] = False
-        if wanted.any():
-            found |= self.beam(wanted, beam, n)
-        return [[found[row] for row in rows] for rows in self.rows.tolist()]
-
     def step(self, tokens: Tensor, encoding: Encoding, position: int) -> tuple[Tensor, State]:
         logits, state = self.network.decode(tokens[:, None], encoding)
         barred = self.barred_at.get(position, self.barred)
         return logits[:, 0].log_softmax(-1).add_(barred), state
 
     def greedy(self, only_certain: bool) -> Found:
+        """With `only_certain`, only the forms that outscore every branch they passed over, and so head any beam.
+
+        It also leaves out a word for which the network has pruned too much.
+        """
         encoding = self.encoding
         rows = self.rows
         found = Found()
@@ -68,7 +60,7 @@ class Search:
                 rival = rival.maximum(score + scores.scatter_(-1, token, -torch.inf).amax(-1))
             score = score + best[..., 0]
             ids = torch.cat([ids, token], -1)
-            active = active & (score > rival + MARGIN)
+            active = active & (score > rival + MARGIN) & self.network.is_within_bounds(state)
             ended = active & (token[..., 0] == EOS)
             _record(found, ended, rows, ids, score)
             active = active & ~ended

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_BEAM = 100
+ROUNDING = 0.002
 
 
 class Candidate(NamedTuple):
@@ -53,11 +54,15 @@ def shortlist(beams: Iterable[list[Candidate]], size: int) -> list[str]:
     return sorted(mass, key=lambda form: -mass[form])[:size]
 
 
-def certain_winner(best_of_each_seed: list[Candidate]) -> list[Candidate]:
-    """The form, if any, that the seeds' top answers alone give a mean probability above one half."""
-    seeds = len(best_of_each_seed)
-    mass = _summed_probabilities(best_of_each_seed)
-    return [Candidate(form, math.log(total / seeds)) for form, total in mass.items() if total / seeds > 0.501]
+def certain_winner(candidates: Iterable[Candidate], seeds: int, is_complete: bool = False) -> list[Candidate]:
+    """The form, if any, whose mean probability must be the highest, from what the seeds give some forms.
+
+    It must exceed all the rest together or, if every seed has scored every form, all that these leave over.
+    """
+    mass = {form: total / seeds for form, total in _summed_probabilities(candidates).items()}
+    best = max(mass, key=mass.__getitem__)
+    unaccounted = 1 - (sum(mass.values()) if is_complete else mass[best])
+    return [Candidate(best, math.log(mass[best]))] if mass[best] > unaccounted + ROUNDING else []
 
 
 def _summed_probabilities(candidates: Iterable[Candidate]) -> dict[str, float]:

@@ -102,7 +102,13 @@ class Inflector(ABC):
             ignore_unseen_tags: Pass over tags that the model does not know.
         """
         lemmas = listed_words(lemmas, "lemma")
-        forms = self._answers(self._queries(lemmas, features, ignore_unseen_tags), beam).forms
+        _check_widths(1, beam)
+        queries = self._queries(lemmas, features, ignore_unseen_tags)
+        if len(self.seeds) == 1:
+            best = self.candidates(queries, 1, beam)[0]
+        else:  # Here nobody asks what a seed's own beam would find.
+            best = self._winners(queries, self.candidates(queries, 1, 1), beam)
+        forms = self._best_forms(queries, best)
         return list(map(code_point_restorer(self.description, lemmas), lemmas, forms))
 
     def n_best(
@@ -264,11 +270,21 @@ class Inflector(ABC):
         by_seed = self._forms_by_seed(queries, best)
         if len(self.seeds) == 1:
             return Answers(by_seed[self.seeds[0]], by_seed)
-        winners = [certain_winner([ranked[0] for ranked in beams]) for beams in zip(*best, strict=True)]
+        return Answers(self._best_forms(queries, self._winners(queries, best, beam)), by_seed)
+
+    def _winners(self, queries: Sequence[Query], best: list[list[list[Candidate]]], beam: int) -> list[list[Candidate]]:
+        """The ensemble's best form, from each seed's: as they are, once all have scored them, or else from beams."""
+        seeds = len(self.seeds)
+        answers = [[ranked[0] for ranked in beams] for beams in zip(*best, strict=True)]
+        winners = [certain_winner(of_word, seeds) for of_word in answers]
+        proposals = {row: sorted({form for form, _ in answers[row]}) for row, won in enumerate(winners) if not won}
+        scored = self._scored([queries[row] for row in proposals], list(proposals.values()))
+        for row, ranked in zip(proposals, scored, strict=True):
+            winners[row] = certain_winner(ranked, seeds=1, is_complete=True)
         open_rows = [row for row, winner in enumerate(winners) if not winner]
         for row, ranked in zip(open_rows, self._ranked([queries[row] for row in open_rows], beam), strict=True):
             winners[row] = ranked
-        return Answers(self._best_forms(queries, winners), by_seed)
+        return winners
 
     def _packed_forms(self, queries: Sequence[Query], forms: Iterable[str]) -> list[str]:
         words = checked_words(forms, "form", MAX_FORM_LENGTH)
@@ -294,6 +310,9 @@ class Inflector(ABC):
     def _ranked(self, queries: Sequence[Query], beam: int) -> list[list[Candidate]]:
         """What the seeds' beams propose, by mean probability. Every seed scores the forms that they most favour."""
         proposals = [shortlist(beams, 2 * beam) for beams in zip(*self.candidates(queries, beam, beam), strict=True)]
+        return self._scored(queries, proposals)
+
+    def _scored(self, queries: Sequence[Query], proposals: Sequence[list[str]]) -> list[list[Candidate]]:
         repeated = [query for query, forms in zip(queries, proposals, strict=True) for _ in forms]
         scores = iter(self._mean_scores(repeated, [form for forms in proposals for form in forms]))
         return [best_first(Candidate(form, next(scores)) for form in forms) for forms in proposals]

@@ -1,10 +1,11 @@
 """Token ids: four special tokens, then symbols, then tags. No text can spell a tag or a special token."""
 
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -76,25 +77,56 @@ class Vocabulary:
 class Sequences:
     """Many id sequences in one array, so that one long word costs no memory for the others."""
 
-    def __init__(self, sequences: Sequence[Sized], ids: np.ndarray | None = None) -> None:
-        self.lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
-        self.starts = self.lengths.cumsum() - self.lengths
-        self.ids = np.fromiter(chain.from_iterable(sequences), np.int32, self.lengths.sum()) if ids is None else ids  # type: ignore[arg-type]
+    def __init__(self, ids: np.ndarray, lengths: np.ndarray) -> None:
+        self.ids = ids
+        self.lengths = lengths
+        self.starts = lengths.cumsum() - lengths
+
+    def __len__(self) -> int:
+        return len(self.lengths)
 
     @classmethod
-    def of_code_points(cls, texts: Sequence[str]) -> "Sequences":
-        """From texts whose code points are the ids."""
-        return cls(texts, np.frombuffer("".join([*texts, chr(PAD)]).encode("utf-32-le", "surrogatepass"), "<i4"))
+    def of(cls, sequences: Iterable[Sequence[int]]) -> "Sequences":
+        ids, lengths = array("i"), array("q")
+        for sequence in sequences:
+            ids.extend(sequence)
+            lengths.append(len(sequence))
+        return cls(np.array(ids, np.int32), np.array(lengths, np.int64))
 
-    def rows(self, rows: np.ndarray) -> Iterator[list[int]]:
-        spans = zip(self.starts[rows].tolist(), self.lengths[rows].tolist(), strict=True)
-        return (self.ids[start : start + length].tolist() for start, length in spans)
+    @classmethod
+    def of_padded(cls, padded: np.ndarray) -> "Sequences":
+        """From sequences along the last axis."""
+        is_token = padded != PAD
+        return cls(padded[is_token], is_token.sum(-1).ravel())
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Sequences":
+        """From texts whose code points are the ids."""
+        ids = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<i4")
+        return cls(ids.astype(np.int32), np.fromiter(map(len, texts), np.int64, len(texts)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts]))
+
+    def texts(self) -> list[str]:
+        whole = as_text(self.ids)
+        return [whole[start:end] for start, end in pairwise([*self.starts.tolist(), len(whole)])]
 
     def below(self, limit: int) -> "Sequences":
-        return Sequences([[i for i in ids if i < limit] for ids in self.rows(np.arange(len(self.lengths)))])
+        is_kept = self.ids < limit
+        kept_before = np.concatenate([[0], is_kept.cumsum()])
+        return Sequences(self.ids[is_kept], kept_before[self.starts + self.lengths] - kept_before[self.starts])
 
     def padded(self, rows: np.ndarray, width: int | None = None) -> np.ndarray:
         """The chosen sequences along a new last axis, padded on the right."""
         steps = np.arange(width or self.lengths[rows].max())
-        ids = self.ids.take(self.starts[rows][..., None] + steps, mode="clip")
-        return np.where(steps < self.lengths[rows][..., None], ids, PAD).astype(np.int64)
+        padded = np.full((*rows.shape, len(steps)), PAD, np.int64)
+        is_token = steps < self.lengths[rows][..., None]
+        padded[is_token] = self.ids[(self.starts[rows][..., None] + steps)[is_token]]
+        return padded
+
+
+def as_text(ids: np.ndarray) -> str:
+    """The text whose code points are the ids. Sorting, slicing and aligning words is quick in that shape."""
+    return ids.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")

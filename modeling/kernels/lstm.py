@@ -17,11 +17,11 @@ INPUT, FORGET, CANDIDATE, OUTPUT = range(4)  # In torch's order.
 class Steps:
     """One layer's activations [seed, step, word, ...], and then their gradients. `h` and `c` begin with the start."""
 
-    def __init__(self, h: Tensor, c: Tensor, added: Tensor, steps: int) -> None:
+    def __init__(self, h: Tensor, c: Tensor, added: Tensor, steps: int, learns: bool = True) -> None:
         """`added` is each step's scores from the input, or a bias with axes of length 1 for the step and the word."""
         seeds, words, size = h.shape
         self.added = as_array(added).reshape(*added.shape[:3], 4, size)
-        self.gates = np.empty((seeds, steps, words, 4, size), np.float32)
+        self.gates = np.empty((seeds, steps, words, 4, size) if learns else (1, 1, 1, 4, size), np.float32)
         self.h = h.new_empty(seeds, steps + 1, words, size)
         self.c = torch.empty(self.h.shape)
         self.h[:, 0] = h
@@ -49,7 +49,7 @@ class Cell(Function):
 
     @staticmethod
     def forward(ctx: Any, from_input: Tensor, from_state: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.steps = Steps(c, c, from_input[:, None], 1)
+        ctx.steps = Steps(c, c, from_input[:, None], 1, any(ctx.needs_input_grad))
         h = ctx.steps.forward(0, from_state)
         return h.clone(), ctx.steps.c[:, 1].to(h.dtype, copy=True)
 
@@ -66,7 +66,7 @@ class Layer(Function):
 
     @staticmethod
     def forward(ctx: Any, from_input: Tensor, weight: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.steps = steps = Steps(h, c, from_input, from_input.shape[1])
+        ctx.steps = steps = Steps(h, c, from_input, from_input.shape[1], any(ctx.needs_input_grad))
         ctx.save_for_backward(weight)
         for step in range(from_input.shape[1]):
             h = steps.forward(step, product(h, weight))
@@ -134,13 +134,14 @@ class FedDecoder(Function):
 
 @kernel
 def _forward(step: int, scores: ndarray, added: ndarray, gates: ndarray, h: ndarray, c: ndarray) -> None:
-    seeds, _, words, _, size = gates.shape
+    """`added` and `gates` may have axes of length 1."""
+    seeds, _, words, size = h.shape
     by_gate = scores.reshape(seeds, words, 4, size)
     for seed in range(seeds):
         for word in range(words):
             first = by_gate[seed, word]
             second = added[seed, step % added.shape[1], word % added.shape[2]]
-            gate = gates[seed, step, word]
+            gate = gates[seed % gates.shape[0], step % gates.shape[1], word % gates.shape[2]]
             for part in (INPUT, FORGET, OUTPUT):
                 for i in range(size):
                     gate[part, i] = sigmoid(read(first[part, i]) + read(second[part, i]))

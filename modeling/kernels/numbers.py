@@ -9,9 +9,14 @@ import torch
 from numba.extending import overload
 from torch import Tensor
 
-FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}  # Not those that assume away NaN, by which divergence shows.
-kernel: Callable[[Callable], Any] = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
-inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, error_model="numpy", fastmath=FAST_MATH)
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},  # Not those that assume away NaN, by which divergence shows.
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+# Numba's cache notices a change only in the file of the kernel itself. After editing a helper, delete __pycache__.
+kernel: Callable[[Callable], Any] = numba.njit(cache=True, nogil=True, **OPTIONS)
+inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
 
 ZERO, HALF, ONE, TWO = np.float32([0, 0.5, 1, 2])
 LOG_2, LOG2_E = np.float32([np.log(2), np.log2(np.e)])
@@ -91,3 +96,21 @@ def softmax_in_place(scores: np.ndarray) -> None:
         total += scores[i]
     for i in range(len(scores)):
         scores[i] /= total
+
+
+@inlined
+def add_features(hidden: np.ndarray, features: np.ndarray, weight: np.ndarray) -> None:
+    """`hidden += features @ weight`, where most features are zero."""
+    for feature in range(len(features)):
+        value = features[feature]
+        for i in range(len(hidden) if value else 0):
+            hidden[i] += value * weight[feature, i]
+
+
+@inlined
+def spread_over_features(d_weight: np.ndarray, features: np.ndarray, d_hidden: np.ndarray) -> None:
+    """The gradient of `add_features`."""
+    for feature in range(len(features)):
+        value = features[feature]
+        for i in range(len(d_hidden) if value else 0):
+            d_weight[feature, i] += value * d_hidden[i]

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -11,6 +12,7 @@ from torch.nn import functional as F
 
 from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import BOS, PAD
+from morpholens.modeling import kernels
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.operators import Dropout, linear
 
@@ -55,6 +57,7 @@ class Network(ABC):
 
     is_steerable = False  # Whether the decoder reads only the encoder's final state.
     copies = False  # Whether it can copy a symbol that training did not show.
+    seconds_saved_by_kernels = 5e-5  # Roughly, for each word and seed outside training.
     reads_tags = True  # Whether tags go through the encoder as tokens.
     by_position: ClassVar[tuple[str, ...]] = ()  # The parts of its memory that have an axis of source positions.
     stored: ClassVar[tuple[str, ...]] = ()  # The buffers that hold its training rows, which all seeds share.
@@ -71,6 +74,7 @@ class Network(ABC):
         self.weights = weights
         self.dropout = dropout
         self.kernels = kernels
+        self.prunes = False
 
     @abstractmethod
     def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
@@ -128,8 +132,25 @@ class Network(ABC):
 
     def teacher_forced(self, target: Tensor, encoding: Encoding) -> Tensor:
         """Log probabilities [seed, step, word, vocabulary] of each token, given the target's earlier ones."""
-        logits, _ = self.decode(F.pad(target[:, :-1], (0, 0, 1, 0), value=BOS), encoding)
+        logits, _ = self.decode(preceding(target), encoding)
         return at_least_float32(logits).log_softmax(-1)
+
+    def score(self, target: Tensor, encoding: Encoding) -> Tensor:
+        """Each form's log probability [seed, word]."""
+        return log_probability(self.teacher_forced(target, encoding), target)
+
+    def expect(self, words: int) -> None:
+        """Before decoding so many."""
+        kernels.note_saving(words * self.seed_count * self.seconds_saved_by_kernels)
+
+    def pruning(self) -> Self:
+        """A copy whose steps may leave out what is improbable. `is_within_bounds` says where that did no harm."""
+        pruning = copy(self)
+        pruning.prunes = True
+        return pruning
+
+    def is_within_bounds(self, state: State) -> Tensor | bool:
+        return True
 
     def drop(self, x: Tensor, rate: float | None = None) -> Tensor:
         rate = self.config.dropout if rate is None else rate
@@ -146,10 +167,11 @@ class Network(ABC):
     @property
     def is_compiled(self) -> bool:
         """Whether numba's kernels stand in for the plain equations. Under autocast, types change as they go."""
-        return self.kernels and self._has_kernels and not torch.is_autocast_enabled("cpu")
+        is_wanted = self.kernels and (self.dropout is not None or kernels.are_worth_loading())
+        return is_wanted and self._suits_kernels and not torch.is_autocast_enabled("cpu")
 
     @cached_property
-    def _has_kernels(self) -> bool:
+    def _suits_kernels(self) -> bool:
         return self.device.type == "cpu" and self.dtype in (torch.float32, torch.bfloat16)
 
     @property
@@ -171,6 +193,11 @@ class Network(ABC):
     def apply(self, layer: str, x: Tensor) -> Tensor:
         """The `nn.Linear` of that name."""
         return linear(x, self.weights[f"{layer}.weight"], self.weights.get(f"{layer}.bias"))
+
+
+def preceding(target: Tensor) -> Tensor:
+    """The token before each of the target's."""
+    return F.pad(target[:, :-1], (0, 0, 1, 0), value=BOS)
 
 
 def log_probability(log_probabilities: Tensor, target: Tensor) -> Tensor:

@@ -93,6 +93,7 @@ class Encoder:
             description = self.model.config.description
             lemmas = [description.packing.unpack(description.vocabulary.text(ids)) for ids in source.tolist()]
             word_vector = torch.from_numpy(self.model.lemma_vectors(lemmas)).to(source.device)
+        self.network.expect(len(source))
         with _without_autocast(self.network):
             output = EncoderOutput.of(self.network.encode_padded(source, word_vector))
             if output_hidden_states:

@@ -70,12 +70,12 @@ class Examples:
     ) -> None:
         def sources(lemmas: pd.Series) -> Sequences:
             queries = make_queries(description, lemmas.tolist(), rows["features"].tolist(), ignore_unseen_tags=True)
-            return Sequences([self.vocabulary.source(query.lemma, query.tags) for query in queries])
+            return Sequences.of(self.vocabulary.source(query.lemma, query.tags) for query in queries)
 
         self.vocabulary = description.vocabulary
         self.tagged_sources = sources(rows["lemma"])
         self.sources = self.as_read(self.tagged_sources)
-        self.targets = Sequences([self.vocabulary.word(description.pack(form)) for form in rows["form"].tolist()])
+        self.targets = Sequences.of(self.vocabulary.word(description.pack(form)) for form in rows["form"].tolist())
 
         originals = rows.get("original", rows["lemma"])
         self.originals = sources(originals) if "original" in rows else self.tagged_sources
@@ -102,6 +102,10 @@ class Examples:
 
     def consult(self, buffers_by_fold: Mapping[int, Mapping[str, Tensor]]) -> None:
         """Look up these rows in what the model keeps, once, before any batch is made."""
+
+    def sizes(self) -> dict[str, Any]:
+        """The fields of the config that follow from these rows, once they have been looked up."""
+        return {}
 
     def extras(self, rows: np.ndarray) -> Extras:
         return ()

@@ -52,7 +52,7 @@ def _brier_scores(network: Network, batch: Batch) -> Tensor:
     seeds, steps, words = batch.target.shape
     encoding = network.encode(batch.source, batch.vectors, batch.extras)
     found = Search(network, encoding).greedy(only_certain=False)
-    answers = Sequences([found[row][0].ids[1:] for row in range(seeds * words)])
+    answers = Sequences.of(found[row][0].ids[1:] for row in range(seeds * words))
     width = max(steps, int(answers.lengths.max()))
     padded = answers.padded(np.arange(seeds * words).reshape(seeds, words), width)
     answer = torch.from_numpy(padded).mT.to(batch.target)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from morpholens.core.models.vocabulary import PAD, UNK
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.network import Network, log_probability
+from morpholens.modeling.networks.network import Encoding, Network
 from morpholens.modeling.networks.operators import Dropout
 from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.training.adadelta import Adadelta
@@ -73,7 +73,7 @@ class Learner:
         """Fill `gradient`, and return each seed's summed negative log probability."""
         weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
         network = self.model_class.network_class(self.config, weights, self.dropout, kernels)
-        losses = -log_probability(_teacher_forced(network, batch), batch.target).sum(1)
+        losses = -network.score(batch.target, _encoded(network, batch)).sum(1)
         gradients = torch.autograd.grad(
             losses.sum() / self.recipe.batch_size, list(weights.values()), materialize_grads=True
         )
@@ -95,7 +95,7 @@ class Learner:
 
         @torch.no_grad()
         def right(batch: Batch) -> Tensor:
-            best = _teacher_forced(network, batch).argmax(-1)
+            best = network.teacher_forced(batch.target, _encoded(network, batch)).argmax(-1)
             is_writable = (best != UNK) | network.copies
             return (((best == batch.target) & is_writable) | (batch.target == PAD)).all(1)
 
@@ -109,5 +109,5 @@ class Learner:
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": {0: state}})
 
 
-def _teacher_forced(network: Network, batch: Batch) -> Tensor:
-    return network.teacher_forced(batch.target, network.encode(batch.source, batch.vectors, batch.extras))
+def _encoded(network: Network, batch: Batch) -> Encoding:
+    return network.encode(batch.source, batch.vectors, batch.extras)

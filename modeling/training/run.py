@@ -74,7 +74,7 @@ def make_job(
     if vectors:
         _report_coverage(vectors, train)
     growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
-    fields: dict[str, Any] = {"max_form_length": MAX_LEMMA_LENGTH + growth}
+    fields: dict[str, Any] = {"max_form_length": MAX_LEMMA_LENGTH + growth} | train.sizes()
     return Job(
         model_class=architecture.model_class,
         config=architecture.config_class(**description.to_config(), **recipe.config, **fields),

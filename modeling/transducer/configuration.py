@@ -9,15 +9,18 @@ from morpholens.modeling.networks.configuration import InflectionConfig
 class TransducerConfig(InflectionConfig):
     """`memory_size` counts the ids of the training rows; with none, the model recalls nothing.
 
+    `insertable` has the ids of the symbols that it can insert, if not all. It can copy any.
+
     In training, `symbol_hiding` of symbols are read as unknown, which teaches it to copy whatever stands there. A word
     goes without any relatives at the rate `memory_hiding`, without its lemma's other forms at `paradigm_hiding`, and
     without its own row at `answer_hiding`.
     """
 
     model_type = "morpholens-transducer"
-    shared_by_seeds = ("memory_size",)
+    shared_by_seeds = ("memory_size", "insertable")
     holds_training_words: bool = True
     memory_size: int = 0
+    insertable: list[int] | None = None
     embedding_size: int = 64
     hidden_size: int = 192
     joint_size: int = 128
@@ -26,6 +29,10 @@ class TransducerConfig(InflectionConfig):
     memory_hiding: float = 0.15
     paradigm_hiding: float = 0.15
     answer_hiding: float = 0.97
+
+    @property
+    def insertions(self) -> int:
+        return len((self.symbols or []) if self.insertable is None else self.insertable)
 
     @property
     def never_generated(self) -> list[int]:

@@ -16,13 +16,19 @@ from morpholens.core.models.vocabulary import EOS, PAD, SPECIAL_TOKENS
 COPY, DOUBLE, DELETE, FIRST_INSERTION = range(4)
 COPY_BIAS = 3.0  # Copying is the default, and must be unlearnt.
 LOWEST = -20.0  # Log probabilities are raised to this. Denormal numbers are slow, and no form may be impossible.
+SMALLEST = 1e-9  # Added to the chances of deleting and of staying, for the same reasons.
+MOST_LEFT_OUT = 0.001  # The share of a form's probability that pruning may cost.
 
 
 class Lattice(NamedTuple):
-    """The chance that the head reaches each position [seed, word, position], and of each edit there [..., edit]."""
+    """The chance that the head reaches each position [seed, word, position], and of each edit there [..., edit].
+
+    Where positions were pruned, `left_out` [seed, word] bounds their share of the written symbols' probability.
+    """
 
     reach: Tensor
     edits: Tensor
+    left_out: Tensor
 
 
 def follow_edits(
@@ -56,24 +62,30 @@ def follow_edits(
     special = len(SPECIAL_TOKENS)
     total = F.pad(inserted, (special, vocabulary_size - special - inserted.shape[-1]))
     total = total.scatter_add(-1, symbols[:, None].expand_as(reached), reached * (copies + doubles))
-    return (total / total.sum(-1, keepdim=True) + 1e-20).log(), Lattice(reach[-1], edits[:, -1])
+    return as_log_probabilities(total), Lattice(reach[-1], edits[:, -1], torch.zeros_like(reach[-1][..., 0]))
+
+
+def as_log_probabilities(total: Tensor) -> Tensor:
+    return (total / total.sum(-1, keepdim=True) + 1e-20).log()
 
 
 def _skips(deletions: Tensor, within: Tensor) -> Tensor:
     """The chance [..., from, to] of deleting everything between two positions."""
-    before = F.pad((deletions[..., :-1] + 1e-9).log().cumsum(-1), (1, 0))
+    before = F.pad((deletions[..., :-1] + SMALLEST).log().cumsum(-1), (1, 0))
     return (before[..., None, :] - before[..., None]).clamp(LOWEST, 0).exp().triu() * within[..., None, :]
 
 
 def _chosen(edits: Tensor, tokens: Tensor) -> Tensor:
     """The chances of copying, doubling, deleting and inserting the token. Each slice of `edits` would cost a pass."""
-    insertion = (tokens - len(SPECIAL_TOKENS) + FIRST_INSERTION).clamp(FIRST_INSERTION, edits.shape[-1] - 1)
+    insertion = tokens - len(SPECIAL_TOKENS) + FIRST_INSERTION
     others = torch.arange(FIRST_INSERTION, device=tokens.device).expand(*tokens.shape, -1)
-    return edits.gather(-1, torch.cat([others, insertion[..., None]], -1)[..., None, :].expand(*edits.shape[:-1], -1))
+    chosen = torch.cat([others, insertion.clamp(FIRST_INSERTION, edits.shape[-1] - 1)[..., None]], -1)
+    is_possible = F.pad((insertion == chosen[..., -1])[..., None], (FIRST_INSERTION, 0), value=True)
+    return edits.gather(-1, chosen[..., None, :].expand(*edits.shape[:-1], -1)) * is_possible[..., None, :]
 
 
 def _writing(chosen: Tensor, symbols: Tensor, tokens: Tensor, skips: Tensor) -> Tensor:
     copied, doubled, _, inserted = chosen.split(1, -1)
     is_here = (symbols[:, None] == tokens[..., None])[..., None]
-    staying = inserted * (tokens >= len(SPECIAL_TOKENS))[..., None, None] + doubled * is_here + 1e-9
+    staying = inserted + doubled * is_here + SMALLEST
     return staying * skips + (copied * is_here) * F.pad(skips[..., 1:, :], (0, 0, 0, 1))

@@ -1,20 +1,25 @@
 """The transducer's batches, in which each word comes with its relatives among the training rows."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.core.models.vocabulary import PAD, Sequences
+from morpholens.core.models.vocabulary import PAD, SPECIAL_TOKENS, Sequences
+from morpholens.modeling import kernels
 from morpholens.modeling.networks.network import Extras
 from morpholens.modeling.training.batches import Batch, Examples, Stored
 from morpholens.modeling.transducer.configuration import word_dtype
-from morpholens.modeling.transducer.neighbours import NeighbourBatch, NeighbourTensors, Relative
-from morpholens.modeling.transducer.word_memory import memory_of, pack_words
+from morpholens.modeling.transducer.neighbours import NeighbourBatch, NeighbourTensors
+from morpholens.modeling.transducer.stored_words import pack_words
+from morpholens.modeling.transducer.word_memory import memory_of
 
-MAX_LATTICE = 4_000_000
+MAX_LATTICE = 400_000  # Pairs of a step and a position, in one batch.
+LARGE_ALPHABET = 256
 FORM_STEP = 8  # For CUDA graphs, relatives' forms are padded to a multiple of this.
 
 
@@ -22,6 +27,7 @@ class TransducerExamples(Examples):
     """A row's tags go with its relatives, and leave the source."""
 
     neighbours: NeighbourBatch
+    inserted: set[int]  # The ids of the symbols that the stored rows insert.
 
     def as_read(self, sources: Sequences) -> Sequences:
         return sources.below(self.vocabulary.first_tag)
@@ -32,16 +38,24 @@ class TransducerExamples(Examples):
         return Stored(buffers, config={"memory_size": len(words)})
 
     def consult(self, buffers_by_fold: Mapping[int, Mapping[str, Tensor]]) -> None:
-        def relatives() -> Iterator[list[Relative]]:
-            for fold in np.unique(self.folds):  # The rows are in this order.
-                rows = np.flatnonzero(self.folds == fold)
-                memory = memory_of(buffers_by_fold[fold]["words"].cpu().numpy(), self.vocabulary)
-                yield from memory.relatives_of_each(self.tagged_sources.rows(rows), self.originals.rows(rows))
+        kernels.note_saving(math.inf)  # Training loads them in any case.
+        originals = None if self.is_real.all() else self.originals
+        parts = []
+        self.inserted = set()
+        for fold in np.unique(self.folds):  # The rows are in this order.
+            memory = memory_of(buffers_by_fold[fold]["words"].cpu().numpy(), self.vocabulary)
+            parts.append(memory.relatives(self.tagged_sources, np.flatnonzero(self.folds == fold), originals))
+            self.inserted.update(memory.index.rules.inserted.ids.tolist())
+        if parts:
+            self.neighbours = NeighbourBatch.joined(parts)
 
-        self.neighbours = NeighbourBatch(relatives(), len(self.vocabulary.tags))
+    def sizes(self) -> dict[str, Any]:
+        if len(self.vocabulary.symbols) <= LARGE_ALPHABET:
+            return {}
+        return {"insertable": sorted({len(SPECIAL_TOKENS), *self.inserted})}  # Never none: the commonest symbol joins.
 
     def extras(self, rows: np.ndarray) -> Extras:
-        return self.neighbours.take(rows)
+        return self.neighbours.take(rows, len(self.vocabulary.tags))
 
     def is_new(self, batch: Batch) -> Tensor:
         return NeighbourTensors(*batch.extras).forms[0, :, 0, 0] == PAD
@@ -52,11 +66,11 @@ class TransducerExamples(Examples):
         return super().in_fewer_shapes(batch)._replace(extras=neighbours._replace(forms=forms))
 
     def spans(self, batch_size: int) -> list[slice]:
-        """It takes lemmas of mixed length. Its memory grows with the cube of that, so long ones go in few."""
+        """It takes lemmas of mixed length. Its memory grows with the square of that, so long ones go in few."""
         spans = []
         end = len(self.epoch_lengths)
         while end:
-            size = int(np.clip(MAX_LATTICE // self.epoch_lengths[end - 1] ** 3, 1, min(batch_size, end)))
+            size = int(np.clip(MAX_LATTICE // self.epoch_lengths[end - 1] ** 2, 1, min(batch_size, end)))
             spans.append(slice(end - size, end))
             end -= size
         return spans

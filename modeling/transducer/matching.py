@@ -1,5 +1,7 @@
 """How well what has been written so far matches each place in other words. Nothing here is learnt."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -9,6 +11,7 @@ from morpholens.core.models.vocabulary import BOS
 DECAY = 0.6  # A match outlasts one changed symbol, and finds its place again two after a shift.
 LEVELS = (0.3, 0.5, 0.7, 0.9, 0.9999)
 TWO_SYMBOLS, MAX_AGE = 0.61, 4  # One matching symbol gives 0.4, and two 0.64; all but the last give at most 0.6.
+ALLIES_SCALE = 0.25  # Of the summed matches of the relatives that go on with the same symbol.
 PLACE_FEATURES = len(LEVELS) + MAX_AGE + 2
 
 
@@ -36,13 +39,14 @@ def ages(match: Tensor, earlier: Tensor | None) -> Tensor:
     return torch.stack(steps, 1)
 
 
-def graded(match: Tensor) -> list[Tensor]:
-    return [match > level for level in LEVELS]
+def graded(match: Tensor) -> Tensor:
+    """Whether it exceeds each level, along a new first axis."""
+    return torch.stack([match > level for level in LEVELS])
 
 
 def place_features(match: Tensor, age: Tensor, dtype: torch.dtype) -> Tensor:
     """What tells a copied symbol from an inserted one, and a deletion from neither, as [..., place, feature]."""
-    recency = DECAY**age * (age < MAX_AGE)
-    behind = [F.pad(recency, (shift, 0))[..., :-shift] for shift in (1, 2)]
-    parts = [*graded(match), *(age == steps for steps in range(MAX_AGE)), *behind]
-    return torch.stack([part.to(dtype) for part in parts], -1)
+    has_age = age == torch.arange(MAX_AGE, device=age.device).view(-1, *[1] * age.dim())
+    recency = F.pad((age * math.log(DECAY)).exp() * (age < MAX_AGE), (2, 0))[None]
+    parts = graded(match), has_age, recency[..., 1:-1], recency[..., :-2]
+    return torch.cat([part.to(dtype) for part in parts]).movedim(0, -1)

@@ -45,7 +45,7 @@ class TransducerForInflection(InflectionModel):
         self.place = nn.Embedding(PLACE_FEATURES, config.joint_size)
         self.position_offset = nn.Linear(embedding, config.joint_size, bias=False)
         self.query = nn.Linear(size, config.joint_size + relative, bias=False)
-        self.output = nn.Linear(config.joint_size, FIRST_INSERTION + len(config.symbols or []))
+        self.output = nn.Linear(config.joint_size, FIRST_INSERTION + config.insertions)
         self.voter = nn.Linear(2 * relative, relative)
         self.match = nn.Linear(len(LEVELS) + 2, relative, bias=False)
         self.next_symbol = nn.Embedding(config.vocab_size, relative)
@@ -58,6 +58,7 @@ class TransducerForInflection(InflectionModel):
 
     @classmethod
     def fault_in(cls, weights: dict[str, Tensor], config: InflectionConfig) -> str | None:
-        if all(0 <= token < config.vocab_size for token in weights["words"].unique().tolist()):
+        insertable = getattr(config, "insertable", None) or []
+        if all(token in range(config.vocab_size) for token in [*weights["words"].unique().tolist(), *insertable]):
             return None
         return "its words have tokens that config.json lacks"

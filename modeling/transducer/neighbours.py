@@ -1,19 +1,14 @@
 """The relatives that the transducer recalls for a word, and the tensors in which its network gets them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from morpholens.core.models.vocabulary import EOS, Sequences
-
-FACT_RANGE = 12  # Every fact is a whole number below this.
-WORDS_AT_ONCE = 1000
-END = chr(EOS)
+from morpholens.core.models.vocabulary import Sequences
 
 
 class Kind(Enum):
@@ -25,25 +20,16 @@ class Kind(Enum):
 
 KINDS = (Kind.ITSELF, *[Kind.PROPOSED] * 3, *[Kind.SAME_LEMMA] * 5, *[Kind.BORROWED] * 3)  # What each slot holds.
 
-
-class Relative(NamedTuple):
-    """After the first two fields come the facts by which the network judges it."""
-
-    form: str
-    cell: int  # A bit for each tag.
-    slot: int = 0  # Counted from 1; 0 if it is empty.
-    shared: int = 0  # The length of the ending that the lemma shares with the words behind this form.
-    unshared: int = 0  # What else the lemma has; 0 if those words contain it.
-    head: int = 0  # 1 if one of them is the whole of that ending, as a compound's head is.
-    votes: int = 0  # How many of them take this rule, on a logarithmic scale.
-    share: int = 0  # Their share, in tenths.
-    broad_share: int = 0  # The same for the longest ending that has BROAD_EVIDENCE words.
-    # The tags by which its cell differs; a proposal's lag behind the best ending; 1 if ITSELF has variants.
-    distance: int = 0
-
-
-FACTS = len(Relative._fields) - 2
-NOTHING = Relative(form="", cell=0)
+# The facts by which the network judges a relative. Each is a whole number below FACT_RANGE.
+FACTS, FACT_RANGE = 8, 12
+SLOT = 0  # Counted from 1; 0 if it is empty.
+SHARED = 1  # The length of the ending that the lemma shares with the words behind this form.
+UNSHARED = 2  # What else the lemma has; 0 if those words contain it.
+HEAD = 3  # 1 if one of them is the whole of that ending, as a compound's head is.
+VOTES = 4  # How many of them take this rule, on a logarithmic scale.
+SHARE = 5  # Their share, in tenths.
+BROAD_SHARE = 6  # The same for the longest ending that has BROAD_EVIDENCE words.
+DISTANCE = 7  # The tags by which its cell differs; a proposal's lag behind the best ending; 1 if ITSELF has variants.
 
 
 class NeighbourTensors(NamedTuple):
@@ -54,31 +40,20 @@ class NeighbourTensors(NamedTuple):
     forms: Tensor
 
 
-class NeighbourBatch:
-    """The relatives of many words, stored compactly."""
+class NeighbourBatch(NamedTuple):
+    """The relatives of many words, stored compactly. `tags` and `facts` are [word, slot, size], with tags as bits."""
 
-    def __init__(self, relatives_of_each: Iterable[list[Relative]], tag_count: int) -> None:
-        cell_numbers: dict[int, int] = {}
-        forms = []
-        columns = [np.zeros((FACTS + 1, 0), np.int32)]
-        remaining = iter(relatives_of_each)
-        while relatives := list(chain.from_iterable(islice(remaining, WORDS_AT_ONCE))):
-            texts, cells, *facts = zip(*relatives, strict=True)
-            forms += [text and text + END for text in texts]
-            numbers = [cell_numbers.setdefault(cell, len(cell_numbers)) for cell in cells]
-            columns.append(np.array([numbers, *facts], np.int32))
-        table = np.concatenate(columns, 1).T.reshape(-1, len(KINDS), FACTS + 1)
-        self.cells = table[..., 0].copy()
-        self.facts = table[..., 1:].clip(max=FACT_RANGE - 1).astype(np.int8)
-        tags = range(max(1, tag_count))
-        self.tags = np.array([[cell >> tag & 1 for tag in tags] for cell in cell_numbers], np.float32)
-        self.forms = Sequences.of_code_points(forms)
+    tags: np.ndarray
+    facts: np.ndarray
+    forms: Sequences
 
-    def take(self, rows: np.ndarray) -> NeighbourTensors:
+    @classmethod
+    def joined(cls, parts: Sequence["NeighbourBatch"]) -> "NeighbourBatch":
+        tags, facts, forms = zip(*parts, strict=True)
+        return cls(np.concatenate(tags), np.concatenate(facts), Sequences.joined(forms))
+
+    def take(self, rows: np.ndarray, tag_count: int) -> NeighbourTensors:
         slots = rows[..., None] * len(KINDS) + np.arange(len(KINDS))
         width = max(1, self.forms.lengths[slots].max())
-        return NeighbourTensors(
-            tags=torch.from_numpy(self.tags[self.cells[rows]]),
-            facts=torch.from_numpy(self.facts[rows].astype(np.int64)),
-            forms=torch.from_numpy(self.forms.padded(slots, width)),
-        )
+        tags = np.unpackbits(self.tags[rows], axis=-1, count=max(1, tag_count), bitorder="little")
+        return NeighbourTensors(*map(torch.from_numpy, (tags, self.facts[rows], self.forms.padded(slots, width))))

@@ -1,6 +1,7 @@
 """The transducer's equations."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,19 +11,22 @@ from torch.nn import functional as F
 
 from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import PAD, UNK, Sequences
-from morpholens.modeling.networks.network import Encoding, Extras, State
-from morpholens.modeling.networks.operators import linear, lookup
+from morpholens.modeling import kernels
+from morpholens.modeling.networks.network import Encoding, Extras, Memory, State, log_probability, preceding
+from morpholens.modeling.networks.operators import TokenLinear, linear, lookup
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
 from morpholens.modeling.transducer.configuration import TransducerConfig
-from morpholens.modeling.transducer.edit_lattice import Lattice, follow_edits
-from morpholens.modeling.transducer.matching import LEVELS, ages, graded, matches, place_features
-from morpholens.modeling.transducer.neighbours import FACT_RANGE, KINDS, Kind, NeighbourBatch, NeighbourTensors
-from morpholens.modeling.transducer.word_memory import memory_of, unpack_lemmas, unpack_words
+from morpholens.modeling.transducer.edit_lattice import MOST_LEFT_OUT, Lattice, follow_edits
+from morpholens.modeling.transducer.matching import ALLIES_SCALE, LEVELS, ages, graded, matches, place_features
+from morpholens.modeling.transducer.neighbours import DISTANCE, FACT_RANGE, KINDS, Kind, NeighbourTensors
+from morpholens.modeling.transducer.stored_words import unpack_lemmas, unpack_words
+from morpholens.modeling.transducer.word_alphabets import alphabet_size, in_alphabets, over_vocabulary, word_alphabets
+from morpholens.modeling.transducer.word_memory import memory_of
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.
 TAG_SCALE, PLACE_SCALE = 0.4, 0.3  # These tables start from N(0, 1), and several rows are added.
 DOUBT = 0.001  # What is left, at each symbol, for other forms than a recorded one.
-MAX_CELLS = 30_000  # With more pairs of a step and a position, inference goes step by step, to stay in the cache.
+MAX_CELLS = 30_000  # With more pairs of a step and a position, the plain equations go step by step.
 
 
 class DecoderState(NamedTuple):
@@ -35,12 +39,13 @@ class DecoderState(NamedTuple):
     form_matches: Tensor | None = None  # In the relatives' forms.
     reach: Tensor | None = None
     edits: Tensor | None = None
+    left_out: Tensor | None = None
 
     @property
     def lattice(self) -> Lattice | None:
-        if self.reach is None or self.edits is None:
+        if self.reach is None or self.edits is None or self.left_out is None:
             return None
-        return Lattice(self.reach, self.edits)
+        return Lattice(self.reach, self.edits, self.left_out)
 
 
 class TransducerNetwork(RecurrentNetwork):
@@ -54,6 +59,7 @@ class TransducerNetwork(RecurrentNetwork):
     copies = True
     reads_tags = False
     directions = 2
+    seconds_saved_by_kernels = 3e-3
     stored = ("words",)
     temperature = "log_inverse_temperature"
 
@@ -72,21 +78,25 @@ class TransducerNetwork(RecurrentNetwork):
         whole = self.drop(annotations.masked_fill(~within, -1).amax(1))
         h, c = self.apply("bridge", torch.cat([whole, context], -1)).chunk(2, -1)
         keys = self.apply("position", self.drop(annotations)) + self.apply("position_offset", context)[:, None]
+        to_decoder = self.weights["decoder.weight_ih_l0"][..., self.config.embedding_size :]
         memory = {
             "position_keys": keys.transpose(1, 2).contiguous(),
             "symbols": source.mT.contiguous(),
-            "context": torch.cat([cell, context], -1),
+            "context": linear(torch.cat([cell, context], -1), to_decoder),
             "relatives": self.apply("voter", relatives),
             "forms": neighbours.forms * present[..., None],
-            "is_recorded": present[..., 0] & (neighbours.facts[:, :, 0, -1] == 0),
+            "is_recorded": present[..., 0] & (neighbours.facts[:, :, 0, DISTANCE] == 0),
         }
+        if self.config.insertable is not None:
+            memory["alphabets"] = word_alphabets(memory["symbols"], self.config.insertable, self.config.vocab_size)
         return Encoding((h.tanh(), c.contiguous()), memory)
 
     def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         seeds = self.seed_count
         vocabulary = self.config.vocabulary
-        relatives = memory_of(self.words, vocabulary).relatives_of_each(source.tolist())
-        neighbours = NeighbourBatch(relatives, len(vocabulary.tags)).take(np.arange(len(source)))
+        rows = np.arange(len(source))
+        relatives = memory_of(self.words, vocabulary).relatives(Sequences.of_padded(source.cpu().numpy()), rows)
+        neighbours = relatives.take(rows, len(vocabulary.tags))
         extras = tuple(part.to(source.device).expand(seeds, -1, -1, -1) for part in neighbours)
         vectors = None if vectors is None else vectors.expand(seeds, -1, -1)
         return self.encode(self.without_tags(source).T.expand(seeds, -1, -1), vectors, extras)
@@ -102,8 +112,7 @@ class TransducerNetwork(RecurrentNetwork):
         return unpack_lemmas(self.words, self.config.vocabulary) or None
 
     def without_tags(self, source: Tensor) -> Tensor:
-        first_tag = self.config.vocabulary.first_tag
-        lemmas = Sequences([[i for i in ids if PAD < i < first_tag] for ids in source.tolist()])
+        lemmas = Sequences.of_padded(source.cpu().numpy()).below(self.config.vocabulary.first_tag)
         return torch.from_numpy(lemmas.padded(np.arange(len(source)))).to(source.device)
 
     def run_encoder(self, source: Tensor) -> None:
@@ -128,8 +137,9 @@ class TransducerNetwork(RecurrentNetwork):
         return tags.to(self.dtype) @ self.weights["tags.weight"] * TAG_SCALE
 
     def embed(self, table: str, ids: Tensor) -> Tensor:
-        hidden = (ids > UNK) & ~self.kept(ids.shape, self.config.symbol_hiding, ids)
-        return lookup(self.weights[f"{table}.weight"], ids.masked_fill(hidden, UNK))
+        if self.dropout:
+            ids = ids.masked_fill((ids > UNK) & ~self.kept(ids.shape, self.config.symbol_hiding, ids), UNK)
+        return lookup(self.weights[f"{table}.weight"], ids)
 
     def kept(self, shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
         return self.drop(torch.ones(shape, device=like.device), rate) > 0
@@ -150,13 +160,22 @@ class TransducerNetwork(RecurrentNetwork):
         # Each fact is as many ones as it is large, so that rare values behave like their neighbours.
         counted = facts[..., 1:, None] > torch.arange(FACT_RANGE - 1, device=forms.device)
         slot = facts[..., :1] == torch.arange(len(KINDS) + 1, device=forms.device)
-        parts = (tags, (tags - tags[:, :, :1]).abs(), slot, counted.flatten(-2), ending.flatten(-2))
+        parts = (tags, tags != tags[:, :, :1], slot, counted.flatten(-2), ending.flatten(-2))
         joined = torch.cat([part.to(self.dtype) for part in parts], -1)
         return (self.apply("relative", joined) + self.apply("asked", cell)[:, :, None]).relu(), present
 
     def decode(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
+        logits, state = self.decode_in_alphabets(tokens, encoding)
+        return over_vocabulary(logits, encoding.memory.get("alphabets")), state
+
+    def score(self, target: Tensor, encoding: Encoding) -> Tensor:
+        """It never needs the logits of the whole vocabulary."""
+        logits, _ = self.decode_in_alphabets(preceding(target), encoding)
+        return log_probability(logits.log_softmax(-1), in_alphabets(target, encoding.memory.get("alphabets")))
+
+    def decode_in_alphabets(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         cells = tokens.numel() * encoding.memory["symbols"].shape[2]
-        if tokens.shape[1] == 1 or cells <= MAX_CELLS or torch.is_grad_enabled():
+        if tokens.shape[1] == 1 or cells <= MAX_CELLS or self.is_compiled or torch.is_grad_enabled():
             return self.decode_at_once(tokens, encoding)
         steps = []
         for token in tokens.split(1, 1):
@@ -168,54 +187,88 @@ class TransducerNetwork(RecurrentNetwork):
     def decode_at_once(self, tokens: Tensor, encoding: Encoding) -> tuple[Tensor, State]:
         before = DecoderState(*encoding.state)
         memory = encoding.memory
-        words = memory["symbols"].shape[1]
-        hypotheses = before.h.shape[1] // words
         context, symbols, forms, is_recorded = (
-            memory[name].repeat_interleave(hypotheses, 1) for name in ("context", "symbols", "forms", "is_recorded")
+            _for_each_hypothesis(memory[name], tokens) for name in ("context", "symbols", "forms", "is_recorded")
         )
-        x = self.drop(self.embed("target_embedding", tokens))
-        x = torch.cat([x, context[:, None].expand(*tokens.shape, -1)], -1)
-        written, h, c = self.run_layer("decoder", "l0", x, (before.h, before.c))
-        queries = self.apply("query", self.drop(written)).unflatten(2, (words, -1))
+        written, h, c = self.run_steps("decoder", "l0", self.token_scores(tokens) + context[:, None], before[:2])
+        queries = self.apply("query", self.drop(written))
         to_edits, to_votes = queries.split([self.config.joint_size, self.config.relative_size], -1)
 
         in_lemma = matches(symbols, tokens, before.lemma_matches)
         in_forms = matches(forms, tokens, before.form_matches)
         age = ages(in_lemma, before.match_ages)
-        edits = self.edit_logits(place_features(in_lemma, age, self.dtype), to_edits, memory["position_keys"])
-        scores, lattice = follow_edits(edits, symbols, tokens, before.lattice, self.config.vocab_size)
-        symbol, votes = self.vote(forms, in_forms, to_votes, memory["relatives"])
+        places = place_features(in_lemma, age, torch.float32 if self.has_kernels else self.dtype)
+        scores, lattice = self.follow_edits(places, to_edits, symbols, tokens, before.lattice, memory)
+        symbol, votes = self.vote(forms, in_forms, tokens, to_votes, memory["relatives"])
+        symbol = in_alphabets(symbol, memory.get("alphabets"))
         logits = scores.scatter_add(-1, symbol, votes.to(scores.dtype))
         if not self.dropout:
             logits = logits * self.weights["log_inverse_temperature"].exp()[:, None, None]
-            on_track = is_recorded[:, None] & (in_forms[..., 0, :].amax(-1) > LEVELS[-1])
-            logits = _as_recorded(logits, symbol[..., :1], on_track)
-        after = DecoderState(
-            h,
-            c,
-            lemma_matches=in_lemma[:, -1],
-            match_ages=age[:, -1],
-            form_matches=in_forms[:, -1],
-            reach=lattice.reach,
-            edits=lattice.edits,
-        )
+            if is_recorded.any():
+                on_track = is_recorded[:, None] & (in_forms[..., 0, :].amax(-1) > LEVELS[-1])
+                logits = _as_recorded(logits, symbol[..., :1], on_track)
+        after = DecoderState(h, c, in_lemma[:, -1], age[:, -1], in_forms[:, -1], *lattice)
         return logits, cast(State, after)
 
-    def edit_logits(self, places: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
-        """For each pair of a step and a position in the lemma, as [seed, step, word, position, edit]."""
-        joint = linear(places, self.weights["place.weight"].mT * PLACE_SCALE).unflatten(2, queries.shape[2:4])
-        joint = (joint + keys[:, None, :, None]).add_(queries[..., None, :]).relu_()
-        return self.apply("output", joint).flatten(2, 3)
+    def token_scores(self, tokens: Tensor) -> Tensor:
+        """The last token's share in the decoder's scores."""
+        layer = self.target_layer
+        if self.dropout:
+            return linear(self.drop(self.embed("target_embedding", tokens)), layer.weight, layer.bias)
+        return layer(tokens)
 
-    def vote(self, forms: Tensor, in_forms: Tensor, queries: Tensor, relatives: Tensor) -> tuple[Tensor, Tensor]:
+    @cached_property
+    def target_layer(self) -> TokenLinear:
+        return self.token_layer("decoder", "l0", "target_embedding")
+
+    @property
+    def has_kernels(self) -> bool:
+        """Those for edits and votes have gradients only for training, where whole forms are given."""
+        return self.is_compiled and (bool(self.dropout) or not torch.is_grad_enabled())
+
+    def is_within_bounds(self, state: State) -> Tensor | bool:
+        return cast(Lattice, DecoderState(*state).lattice).left_out <= MOST_LEFT_OUT
+
+    def follow_edits(
+        self, places: Tensor, queries: Tensor, symbols: Tensor, tokens: Tensor, start: Lattice | None, memory: Memory
+    ) -> tuple[Tensor, Lattice]:
+        keys, alphabets = memory["position_keys"], memory.get("alphabets")
+        insertable = self.config.insertable
+        size = self.config.vocab_size if insertable is None else alphabet_size(symbols, insertable)
+        symbols, tokens = in_alphabets(symbols[:, None], alphabets)[:, 0], in_alphabets(tokens, alphabets)
+        place_weight = self.weights["place.weight"] * PLACE_SCALE
+        if self.has_kernels:
+            layer = queries, keys, place_weight, self.weights["output.weight"], self.weights["output.bias"]
+            return kernels.edit_lattice.follow_edits(places, layer, symbols, tokens, start, size, self.prunes)
+        # For each pair of a step and a position in the lemma.
+        joint = _with_keys(linear(places, place_weight.mT), queries, keys).relu_()
+        return follow_edits(self.apply("output", joint), symbols, tokens, start, size)
+
+    def vote(
+        self, forms: Tensor, in_forms: Tensor, tokens: Tensor, queries: Tensor, relatives: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """The symbol at each relative's best match, and its vote for that, as [seed, step, word, slot]."""
+        if self.has_kernels:
+            weights = (self.weights[name] for name in ("next_symbol.weight", "vote.weight", "vote.bias"))
+            layer = queries, relatives, self.weights["match.weight"].mT, *weights
+            return kernels.votes.Vote.apply(forms, in_forms, tokens, *layer)
         match, place = (in_forms * (forms != PAD)[:, None]).max(-1, keepdim=True)
         symbol = forms[:, None].expand_as(in_forms).gather(-1, place)[..., 0]
-        allies = ((symbol[..., None] == symbol[..., None, :]) * match.mT).sum(-1, keepdim=True) / 4
+        allies = ((symbol[..., None] == symbol[..., None, :]) * match.mT).sum(-1, keepdim=True) * ALLIES_SCALE
         hidden = self.apply("match", torch.cat([*graded(match), match, allies], -1).to(self.dtype))
-        hidden = (hidden + lookup(self.weights["next_symbol.weight"], symbol)).unflatten(2, queries.shape[2:4])
-        hidden = (hidden + queries[..., None, :] + relatives[:, None, :, None]).relu_()
-        return symbol, self.apply("vote", hidden).flatten(2, 3)[..., 0] * (symbol != PAD)
+        hidden = _with_keys(hidden + lookup(self.weights["next_symbol.weight"], symbol), queries, relatives).relu_()
+        return symbol, self.apply("vote", hidden)[..., 0] * (symbol != PAD)
+
+
+def _for_each_hypothesis(of_words: Tensor, tokens: Tensor) -> Tensor:
+    hypotheses = tokens.shape[2] // of_words.shape[1]
+    return of_words if hypotheses == 1 else of_words.repeat_interleave(hypotheses, 1)
+
+
+def _with_keys(hidden: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+    """Adds a step's query and a place's key [seed, word, place, size] to [seed, step, hypothesis, place, size]."""
+    by_word = hidden.unflatten(2, (keys.shape[1], -1)) + keys[:, None, :, None]
+    return by_word.flatten(2, 3).add_(queries[..., None, :])
 
 
 def _as_recorded(logits: Tensor, symbol: Tensor, on_track: Tensor) -> Tensor:

@@ -1,265 +1,164 @@
-"""The transducer's memory of its training words, and the relatives that it recalls for a lemma and a cell.
+"""The transducer's memory: an index of its training rows, in which `recall` finds the relatives of a word."""
 
-Words are held as text whose code points are token ids, so that sorting, slicing and aligning them is quick.
-"""
-
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from heapq import nsmallest
-from itertools import zip_longest
-from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Prefix
 
-from morpholens.core.edits import AnchoredRule, anchored_rule, transfer
-from morpholens.core.models.stored_rows import PackedRow
-from morpholens.core.models.vocabulary import SPECIAL_TOKENS, Sequences, Vocabulary
-from morpholens.core.text import ending_span
-from morpholens.modeling.transducer.neighbours import END, KINDS, NOTHING, Kind, Relative
+from morpholens.core.edits import AnchoredRule, anchored_rule, anchored_rules, transfer
+from morpholens.core.models.vocabulary import EOS, Sequences, Vocabulary
+from morpholens.modeling import kernels
+from morpholens.modeling.transducer import recall
+from morpholens.modeling.transducer.neighbours import FACT_RANGE, FACTS, KINDS, NeighbourBatch
+from morpholens.modeling.transducer.recall import NONE, Cells, Index, Paradigms, Rules, Slots, Tallies, Words
+from morpholens.modeling.transducer.stored_words import END, rows_as_texts
 
-RULES_PER_ENDING = 6
-BORROWED_FROM = 2  # Cells of each similar lemma.
-BROAD_EVIDENCE, AMPLE_EVIDENCE = 8, 200  # Numbers of words.
-# Each kind's slots, but for the first, which holds the row itself.
-SLOTS = {kind: [slot for slot in range(1, len(KINDS)) if KINDS[slot] is kind] for kind in Kind}
-
-
-class Ending(NamedTuple):
-    """What the other lemmas of a cell that share so much of a lemma's ending do."""
-
-    length: int
-    words: int
-    counts: Counter[AnchoredRule]  # These two count the lemma's own rule, too.
-    commonest: list[tuple[AnchoredRule, int]]
-    is_word: bool  # Whether one of them is the whole ending.
-
-
-def pack_words(sources: Sequences, targets: Sequences, chosen: np.ndarray) -> np.ndarray:
-    """What a checkpoint stores: each chosen row's source ids, then its target ids."""
-    rows = np.repeat(np.tile(np.arange(len(chosen)), 2), np.concatenate([sources.lengths, targets.lengths]))
-    order = rows.argsort(kind="stable")
-    return np.concatenate([sources.ids, targets.ids])[order[chosen[rows[order]]]]
-
-
-def unpack_words(words: np.ndarray, vocabulary: Vocabulary) -> list[PackedRow]:
-    """The rows that `pack_words` stored."""
-    texts = _texts(_as_bytes(words))
-    letters = _letters(vocabulary)
-    tag_letters = _tag_letters(vocabulary.first_tag, len(vocabulary.tags))
-
-    @cache
-    def tags(text: str) -> tuple[str, ...]:
-        return tuple(vocabulary.tags[ord(tag) - vocabulary.first_tag] for tag in text)
-
-    rows = []
-    for source, form in zip(texts[::2], texts[1::2], strict=False):
-        lemma = source.lstrip(tag_letters)
-        rows.append(PackedRow(lemma.translate(letters), tags(source.removesuffix(lemma)), form.translate(letters)))
-    return rows
-
-
-def unpack_lemmas(words: np.ndarray, vocabulary: Vocabulary) -> set[str]:
-    letters = _letters(vocabulary)
-    lemmas = _texts(_as_bytes(words[words < np.int64(vocabulary.first_tag)]))[::2]
-    return {lemma.translate(letters) for lemma in set(lemmas)}
+WORDS_AT_ONCE, KEPT_TALLIES = 1024, 1021
+Row = tuple[str, int]  # A lemma spelt backwards, and a cell with a bit for each tag.
 
 
 def memory_of(words: np.ndarray, vocabulary: Vocabulary) -> "WordMemory":
-    return _indexed(_as_bytes(words), vocabulary.first_tag, len(vocabulary.tags))
+    return _indexed(words.tobytes(), words.dtype, vocabulary.first_tag, len(vocabulary.tags))
 
 
 @lru_cache(maxsize=2)
-def _indexed(words: bytes, first_tag: int, tag_count: int) -> "WordMemory":
+def _indexed(words: bytes, dtype: np.dtype, first_tag: int, tag_count: int) -> "WordMemory":
     """Indexing takes a moment, and `generate` would otherwise do it for every batch."""
-    return WordMemory(_texts(words), first_tag, tag_count)
+    return WordMemory(rows_as_texts(np.frombuffer(words, dtype), first_tag), first_tag, tag_count)
 
 
 class WordMemory:
-    """Lemmas are spelt backwards and sorted, so that those with one ending lie together.
+    """`rows` are lemmas, tags and forms, as texts whose code points are token ids."""
 
-    A lemma's own rows never count towards an analogy. So a training word has the relatives that it would have if it
-    were new, but for the first slot, which training nearly always hides.
-    """
-
-    def __init__(self, texts: list[str], first_tag: int, tag_count: int) -> None:
+    def __init__(self, rows: list[tuple[str, str, str]], first_tag: int, tag_count: int) -> None:
         self.first_tag = first_tag
-        self.tag_letters = _tag_letters(first_tag, tag_count)
-        self.cell_of = lru_cache(1 << 14)(self._cell_of)
-        self.rule_of = lru_cache(1 << 17)(anchored_rule)
-        self.tally = lru_cache(1 << 15)(self._tally)
-        self.paradigms: dict[str, dict[int, str]] = defaultdict(dict)
-        self.with_variants: set[tuple[str, int]] = set()
-        self.cells: dict[int, list[str]] = defaultdict(list)
-        for (source, form), _ in Counter(zip(texts[::2], texts[1::2], strict=False)).most_common():
-            lemma, cell = self.parse(source)
-            if cell not in self.paradigms[lemma[::-1]]:  # Of variants, the commonest or else the first is kept.
-                self.paradigms[lemma[::-1]][cell] = form
-                self.cells[cell].append(lemma[::-1])
-            else:
-                self.with_variants.add((lemma, cell))
-        self.lemmas = sorted(self.paradigms)
-        for words in self.cells.values():
-            words.sort()
-
-    def parse(self, source: str) -> tuple[str, int]:
-        lemma = source.lstrip(self.tag_letters)
-        return lemma, self.cell_of(source[: len(source) - len(lemma)])
-
-    def relatives_of_each(
-        self, sources: Iterable[Sequence[int]], originals: Iterable[Sequence[int]] = ()
-    ) -> Iterator[list[Relative]]:
-        """A source is the ids of tags, a lemma and the end. A synthetic stem has the relatives of its original."""
-        for source, original in zip_longest(sources, originals):
-            lemma, cell = self.parse(_text(source))
-            if original is None or original == source:
-                yield self.relatives(lemma, cell)
-            else:
-                real_lemma, _ = self.parse(_text(original))
-                yield self.restemmed(real_lemma, cell, lemma)
-
-    def restemmed(self, real_lemma: str, cell: int, lemma: str) -> list[Relative]:
-        slots = [Relative(form="", cell=cell)]
-        for relative in self.relatives(real_lemma, cell)[1:]:
-            form = relative.form and transfer(self.rule_of(real_lemma, relative.form), lemma)
-            slots.append(Relative(form or "", *relative[1:]))  # `_replace` takes twice as long.
-        return slots
-
-    def relatives(self, lemma: str, cell: int) -> list[Relative]:
-        paradigm = self.paradigms.get(lemma[::-1], {})
-        has_variants = (lemma, cell) in self.with_variants
-        slots = [NOTHING] * len(KINDS)
-        slots[0] = Relative(paradigm.get(cell, ""), cell, slot=cell in paradigm, distance=has_variants)
-        found = (
-            (Kind.PROPOSED, self.proposed(lemma, cell)),
-            (Kind.SAME_LEMMA, self.other_forms(paradigm, cell)),
-            (Kind.BORROWED, self.borrowed(lemma, cell)),
+        self.tag_bytes = tag_count // 8 + 1
+        forms, with_variants = _one_form_each(rows, first_tag)
+        keys = sorted(forms)
+        lemmas = {backwards: number for number, backwards in enumerate(dict.fromkeys(key[0] for key in keys))}
+        cells = {cell: number for number, cell in enumerate(sorted({cell for _, cell in keys}))}
+        self.cell_numbers = {cell.to_bytes(self.tag_bytes, "little"): number for cell, number in cells.items()}
+        row_forms = [forms[key] for key in keys]
+        row_rules, rules = _numbered(anchored_rules([backwards[::-1] for backwards, _ in keys], row_forms))
+        row_lemmas = np.array([lemmas[backwards] for backwards, _ in keys], np.int64)
+        row_cells = np.array([cells[cell] for _, cell in keys], np.int64)
+        tags = np.frombuffer(b"".join(self.cell_numbers), np.uint8).reshape(-1, self.tag_bytes)
+        has_variants = np.array([key in with_variants for key in keys], bool)
+        self.index = Index(
+            lemmas=_words([backwards[::-1] for backwards in lemmas]),
+            paradigms=Paradigms(
+                _bounds(np.bincount(row_lemmas)), tags[row_cells], _words(row_forms), row_rules, has_variants
+            ),
+            cells=_by_cell(row_cells, row_lemmas, row_rules),
+            rules=_rule_arrays(rules),
         )
-        for kind, relatives in found:
-            for slot, relative in zip(SLOTS[kind], relatives, strict=False):
-                slots[slot] = Relative(relative.form, relative.cell, slot + 1, *relative[3:])
-        return slots
+        self.longest_form = max(map(len, row_forms), default=0)
+        self.most_inserted = max((sum(len(inserted) for *_, inserted in rule) for rule in rules), default=0)
 
-    def other_forms(self, paradigm: dict[int, str], cell: int) -> Iterator[Relative]:
-        for other in _nearest(paradigm, cell, len(SLOTS[Kind.SAME_LEMMA])):
-            yield Relative(paradigm[other], other, distance=(other ^ cell).bit_count())
+    def relatives(self, sources: Sequences, rows: np.ndarray, originals: Sequences | None = None) -> NeighbourBatch:
+        """A source is the ids of tags, a lemma and the end. A synthetic stem has the relatives of its original."""
+        parts = []
+        for part in np.array_split(rows, len(rows) // WORDS_AT_ONCE + 1):
+            asked = sources.padded(part, None if len(part) else 1)
+            if originals is None or not len(part):
+                parts.append(self._recall(asked))
+            else:
+                real = originals.padded(part)
+                parts.append(_restemmed(self._recall(real), self._lemmas(real).texts(), self._lemmas(asked).texts()))
+        return NeighbourBatch.joined(parts)
 
-    def proposed(self, lemma: str, cell: int) -> Iterator[Relative]:
-        """The forms that the cell's other lemmas suggest, from the longest shared ending down."""
-        known_form = self.paradigms.get(lemma[::-1], {}).get(cell)
-        known_rule = None if known_form is None else self.rule_of(lemma, known_form)
-        endings = self.endings(lemma, cell, is_known=known_form is not None)
-        if not endings:
-            return
-        broad = next((ending for ending in endings if ending.words >= BROAD_EVIDENCE), endings[-1])
-        tried: set[AnchoredRule | str] = set()
-        for ending in endings:
-            for rule, votes, broad_votes in _ranked_rules(ending, broad, known_rule, tried):
-                form = transfer(rule, lemma)
-                if not form or form in tried:
-                    continue
-                tried |= {rule, form}
-                yield Relative(
-                    form,
-                    cell,
-                    shared=ending.length,
-                    unshared=len(lemma) - ending.length,
-                    head=ending.is_word,
-                    votes=votes.bit_length(),
-                    share=10 * votes // ending.words,
-                    broad_share=10 * broad_votes // broad.words,
-                    distance=endings[0].length - ending.length,
-                )
+    def _lemmas(self, sources: np.ndarray) -> Sequences:
+        return Sequences.of_padded(sources.astype(np.int32) * ((sources > EOS) & (sources < self.first_tag)))
 
-    def endings(self, lemma: str, cell: int, is_known: bool) -> list[Ending]:
-        """From the longest that other lemmas share, until there is ample evidence."""
-        words = self.cells.get(cell, [])
-        endings = []
-        for length, start, end in _widening_endings(words, lemma[::-1]):
-            others = end - start - is_known
-            counts, commonest = self.tally(cell, start, end)
-            is_word = len(words[start]) == length < len(lemma)
-            endings.append(Ending(length, others, counts, commonest, is_word))
-            if others >= AMPLE_EVIDENCE:
-                break
-        return endings
+    def _recall(self, sources: np.ndarray) -> NeighbourBatch:
+        lemmas = self._lemmas(sources)
+        width = max(self.longest_form, sources.shape[1] + self.most_inserted) + 1
+        shape = len(sources), len(KINDS)
+        found = Slots(
+            tags=np.zeros((*shape, self.tag_bytes), np.uint8),
+            facts=np.zeros((*shape, FACTS), np.int32),
+            forms=np.zeros((*shape, width), np.int32),
+        )
+        found.tags[:, 0] = self._tags(sources)
+        cells = np.array([self.cell_numbers.get(tags.tobytes(), NONE) for tags in found.tags[:, 0]], np.int64)
+        search = kernels.recall.recall if kernels.are_worth_loading() else recall.recall
+        search(self.index, Words(lemmas.ids, _bounds(lemmas.lengths)), cells, found, self._new_tallies())
+        forms = Sequences.of_padded(found.forms)
+        forms.ids = forms.ids.astype(np.min_scalar_type(self.first_tag))
+        return NeighbourBatch(found.tags, found.facts.clip(max=FACT_RANGE - 1).astype(np.int8), forms)
 
-    def borrowed(self, lemma: str, cell: int) -> Iterator[Relative]:
-        """The lemma as it would be in other cells, if it went like those that end most like it."""
-        backwards = lemma[::-1]
-        at = bisect_left(self.lemmas, backwards)
-        around = [word for word in self.lemmas[max(0, at - 4) : at + 5] if word != backwards]
-        around.sort(key=lambda word: (-Prefix.similarity(word, backwards), len(word)))
-        for word in around:
-            shared = Prefix.similarity(word, backwards)
-            paradigm = self.paradigms[word]
-            for other in _nearest(paradigm, cell, BORROWED_FROM):
-                form = transfer(self.rule_of(word[::-1], paradigm[other]), lemma) or paradigm[other]
-                yield Relative(
-                    form,
-                    other,
-                    shared=shared,
-                    unshared=len(lemma) - shared,
-                    head=len(word) == shared,
-                    distance=(other ^ cell).bit_count(),
-                )
+    def _tags(self, sources: np.ndarray) -> np.ndarray:
+        has_tag = np.zeros((len(sources), 8 * self.tag_bytes), bool)
+        words, places = np.nonzero(sources >= self.first_tag)
+        has_tag[words, sources[words, places] - self.first_tag] = True
+        return np.packbits(has_tag, axis=1, bitorder="little")
 
-    def _cell_of(self, tags: str) -> int:
-        return sum(1 << ord(tag) - self.first_tag for tag in set(tags))
-
-    def _tally(self, cell: int, start: int, end: int) -> tuple[Counter[AnchoredRule], list[tuple[AnchoredRule, int]]]:
-        counts = Counter(self.rule_of(word[::-1], self.paradigms[word][cell]) for word in self.cells[cell][start:end])
-        return counts, counts.most_common(RULES_PER_ENDING)
+    def _new_tallies(self) -> Tallies:
+        counts, seen = np.zeros((2, len(self.index.rules.bounds)), np.int64)
+        commonest = np.empty((KEPT_TALLIES + 1, recall.RULES_PER_ENDING), np.int64)
+        return Tallies(counts, seen, np.full(len(commonest), NONE), commonest)
 
 
-def _ranked_rules(
-    ending: Ending, broad: Ending, known_rule: AnchoredRule | None, tried: set[AnchoredRule | str]
-) -> list[tuple[AnchoredRule, int, int]]:
-    """Each untried rule, with its votes in `ending` and in `broad`, less the lemma's own."""
-    rules = []
-    for rule, count in ending.commonest:
-        self_vote = rule == known_rule
-        if count > self_vote and rule not in tried:
-            rules.append((rule, count - self_vote, broad.counts.get(rule, 0) - self_vote))
-    # Ties go to the broader evidence. The order of `commonest` would betray the word's own rule.
-    return sorted(rules, key=lambda found: (-found[1], -found[2], str(found[0])))
+def _one_form_each(rows: list[tuple[str, str, str]], first_tag: int) -> tuple[dict[Row, str], set[Row]]:
+    """Of variants, the commonest or else the first is kept. The set has the rows that had some."""
+
+    @cache
+    def cell_of(tags: str) -> int:
+        return sum(1 << ord(tag) - first_tag for tag in set(tags))
+
+    forms: dict[Row, str] = {}
+    with_variants = set()
+    for (lemma, tags, form), _ in Counter(rows).most_common():
+        row = lemma[::-1], cell_of(tags)
+        if row in forms:
+            with_variants.add(row)
+        else:
+            forms[row] = form
+    return forms, with_variants
 
 
-def _as_bytes(words: np.ndarray) -> bytes:
-    return words.astype("<u4").tobytes()
+def _numbered(rules: list[AnchoredRule]) -> tuple[np.ndarray, list[AnchoredRule]]:
+    """Their order settles ties, so it must not depend on which rows came first."""
+    numbers = {rule: number for number, rule in enumerate(sorted(set(rules), key=str))}
+    return np.array([numbers[rule] for rule in rules], np.int64), list(numbers)
 
 
-def _texts(words: bytes) -> list[str]:
-    """Sources and targets in turn."""
-    return words.decode("utf-32-le", "surrogatepass").split(END)[:-1]
+def _by_cell(cells: np.ndarray, lemmas: np.ndarray, rules: np.ndarray) -> Cells:
+    rows = cells.argsort(kind="stable")
+    by_rule = np.sort(rules[rows] * len(rows) + np.arange(len(rows)))
+    return Cells(_bounds(np.bincount(cells)), rows, lemmas[rows], rules[rows], by_rule)
 
 
-def _letters(vocabulary: Vocabulary) -> dict[int, str]:
-    return dict(enumerate(vocabulary.letters, len(SPECIAL_TOKENS)))
+def _rule_arrays(rules: list[AnchoredRule]) -> Rules:
+    edits = [edit for rule in rules for edit in rule]
+    return Rules(
+        bounds=_bounds(np.array([len(rule) for rule in rules], np.int64)),
+        distances=np.array([NONE if distance is None else distance for distance, _, _ in edits], np.int64),
+        deleted=_words([deleted for _, deleted, _ in edits]),
+        inserted=_words([inserted for _, _, inserted in edits]),
+    )
 
 
-def _tag_letters(first_tag: int, tag_count: int) -> str:
-    return "".join(map(chr, range(first_tag, first_tag + tag_count)))
+def _words(texts: Sequence[str]) -> Words:
+    sequences = Sequences.of_texts(texts)
+    return Words(sequences.ids, _bounds(sequences.lengths))
 
 
-def _text(ids: Sequence[int]) -> str:
-    return "".join(map(chr, ids)).partition(END)[0]
+def _bounds(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], lengths.cumsum()])
 
 
-def _nearest(paradigm: dict[int, str], cell: int, count: int) -> list[int]:
-    """The other cells that differ from `cell` by the fewest tags."""
-    others = [((other ^ cell).bit_count(), other) for other in paradigm if other != cell]
-    nearest = nsmallest(count, others) if len(others) > 50 else sorted(others)[:count]
-    return [other for _, other in nearest]
-
-
-def _widening_endings(words: list[str], backwards: str) -> Iterator[tuple[int, int, int]]:
-    """The length of each ending of the lemma that brings in further words, and the span of all that have it."""
-    start = bisect_left(words, backwards)
-    end = start + (words[start : start + 1] == [backwards])
-    while outside := words[max(0, start - 1) : start] + words[end : end + 1]:
-        shared = max(Prefix.similarity(word, backwards) for word in outside)
-        start, end = ending_span(words, backwards[:shared])
-        yield shared, start, end
+def _restemmed(found: NeighbourBatch, real_lemmas: list[str], lemmas: list[str]) -> NeighbourBatch:
+    """Each real lemma's relatives, carried over to the lemma that was made of it. That has no row of its own."""
+    rule_of = cache(anchored_rule)
+    forms = found.forms.texts()
+    for word, (real_lemma, lemma) in enumerate(zip(real_lemmas, lemmas, strict=True)):
+        if lemma != real_lemma:
+            first = word * len(KINDS)
+            forms[first] = ""
+            found.facts[word, 0] = 0
+            for slot in range(first + 1, first + len(KINDS)):
+                form = forms[slot] and transfer(rule_of(real_lemma, forms[slot][:-1]), lemma)
+                forms[slot] = form + END if form else ""
+    return found._replace(forms=Sequences.of_texts(forms))

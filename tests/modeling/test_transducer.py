@@ -1,5 +1,4 @@
 import math
-import random
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,6 @@ from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.error_analysis.accuracy.calibration import Calibration, reliability
 from morpholens.modeling.training.calibration import LOG_INVERSE_TEMPERATURES
 from morpholens.modeling.transducer.edit_lattice import COPY, COPY_BIAS, DELETE, DOUBLE, FIRST_INSERTION, follow_edits
-from morpholens.modeling.transducer.word_memory import WordMemory
 from morpholens.systems.checkpoints import SHIPPED
 from morpholens.systems.cross_validation import recalling, train_folds
 
@@ -51,21 +49,6 @@ def test_the_lattice_sums_over_all_sequences_of_edits(lemma, form, padding):
     scores, _ = follow_edits(logits[None, :, None], symbols, tokens, None, 6)
     ours = scores[0, range(len(form)), 0, form].sum().item()
     assert ours == pytest.approx(math.log(by_enumeration(logits, lemma, form)), abs=0.01)
-
-
-def test_a_training_row_has_the_relatives_that_it_would_have_if_it_were_new():
-    rng, tags = random.Random(0), "xyz"
-    stems = {"".join(rng.choices("abc", k=rng.randint(2, 5))) for _ in range(60)}
-    rows = [(tag + stem, stem + rng.choice("def")) for stem in sorted(stems) for tag in rng.sample(tags, 2)]
-
-    def relatives(known, source):
-        memory = WordMemory([text for row in known for text in row], ord("x"), len(tags))
-        return memory.relatives(*memory.parse(source))
-
-    for row in rows:
-        itself, *others = relatives(rows, row[0])
-        assert itself.form == row[1]
-        assert others == relatives([other for other in rows if other != row], row[0])[1:]
 
 
 def test_it_copies_letters_that_it_never_saw_and_recalls_its_exceptions(tmp_path):
