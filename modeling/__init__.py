@@ -1,5 +1,8 @@
-"""Makes and runs networks. Importing it registers the Auto classes and the `inflection` pipeline."""
+"""Makes and runs networks. Importing it registers the Auto classes and the `inflection` pipeline with transformers.
 
-from morpholens.modeling.registration import register
+Importing transformers takes longer than all else that a small job does, so that waits until something asks for it.
+"""
 
-register()
+import wrapt
+
+wrapt.register_post_import_hook("morpholens.modeling.huggingface.registration:register", "transformers")

@@ -16,8 +16,7 @@ from morpholens.core.models.stored_rows import as_table
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.architectures import ARCHITECTURES
-from morpholens.modeling.networks.network import Encoding, Network, as_computed, take_encoding
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.network import Encoding, Network, take_encoding
 from morpholens.modeling.search import Found, Search
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.vectors import LemmaVectors
@@ -52,12 +51,6 @@ class NeuralInflector(Inflector):
     @staticmethod
     def of_network(network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> "NeuralInflector":
         return (SteerableInflector if network.is_steerable else NeuralInflector)(network, seeds, vectors)
-
-    @classmethod
-    def of_model(cls, model: InflectionModel) -> "NeuralInflector":
-        weights = {name: as_computed(weight)[None] for name, weight in model.state_dict().items()}
-        vectors = model.lemma_vectors if model.config.vectors else None
-        return cls.of_network(model.network_class(model.config, weights), [model.config.seed or 0], vectors)
 
     @staticmethod
     def ensemble(members: Sequence["NeuralInflector"]) -> "NeuralInflector":
@@ -94,7 +87,7 @@ class NeuralInflector(Inflector):
 
     def untrained(self) -> Self:
         """The first seed as it was before training, but with any stored rows."""
-        model = self.architecture.model_class.from_seed(self.network.config, self.seeds[0])
+        model = self.architecture.layers_class.from_seed(self.network.config, self.seeds[0])
         return self.member(0).with_weights({name: weight.detach() for name, weight in model.named_parameters()})
 
     def at_epoch(self, epoch: int) -> "NeuralInflector":

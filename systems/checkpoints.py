@@ -143,7 +143,7 @@ def _load_networks(name: str, folders: list[Path], configs: list[dict[str, Any]]
 
     architecture = ARCHITECTURES[name]
     _check_alike(folders, configs, architecture.config_class.shared_by_seeds)
-    network = read_network(architecture.model_class, configs[0], folders)
+    network = read_network(architecture.layers_class, configs[0], folders)
     lemma_vectors = reopen_vectors(network.config.vectors, vectors) if network.config.vectors else None
     seeds = [config.get("seed") or 0 for config in configs]
     if len(set(seeds)) < len(seeds):

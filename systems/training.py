@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +98,7 @@ def _check_network(settings: Settings) -> None:
     if name not in ARCHITECTURES:
         raise InputError(f"--architecture {name!r} is not one of {', '.join([*ARCHITECTURES, *RULE_LEARNERS])}")
     check_recipe(name, settings.recipe)
-    _check_config(settings, dir(ARCHITECTURES[name].config_class))
+    _check_config(settings, (field.name for field in fields(ARCHITECTURES[name].config_class)))
     if settings.vectors:
         check_takes_vectors(name)
 

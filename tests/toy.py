@@ -22,6 +22,7 @@ def tiny_model(architecture, seed=0, **config):
     import torch  # Not above: tests of rule learners take only the rows.
 
     from morpholens.modeling.architectures import ARCHITECTURES
+    from morpholens.modeling.huggingface.classes import model_class_of
 
     torch.manual_seed(seed)
     sizes = {
@@ -30,7 +31,7 @@ def tiny_model(architecture, seed=0, **config):
         "embedding_size": 6,
         "hidden_size": 8,
     }
-    model_class = ARCHITECTURES[architecture].model_class
+    model_class = model_class_of(ARCHITECTURES[architecture].layers_class)
     model = model_class(model_class.config_class(**sizes | config))
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.5)

@@ -1,5 +1,6 @@
 """The sizes and equations of the BiLSTM with attention. Its decoder is the LSTM's, with another read-out."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -11,6 +12,7 @@ from morpholens.modeling.networks.network import Encoding, Extras, Memory, State
 from morpholens.modeling.networks.operators import StepLinear
 
 
+@dataclass(kw_only=True)
 class BiLSTMAttentionConfig(LSTMConfig):
     """Each of the encoder's directions has half of `hidden_size`."""
 

@@ -1,6 +1,7 @@
 """The LSTM's sizes and equations."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from morpholens.modeling.networks.recurrent import RecurrentNetwork
 ReadOut = Callable[[Tensor], Tensor]  # From the top layer's h at one step to the decoder's output.
 
 
+@dataclass(kw_only=True)
 class LSTMConfig(InflectionConfig):
     """With `input_feeding`, each decoder step also reads the previous step's output."""
 

@@ -1,5 +1,6 @@
 """MED's sizes and equations."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -12,6 +13,7 @@ from morpholens.modeling.networks.network import Encoding, Extras, Network, Stat
 from morpholens.modeling.networks.operators import StepLinear, TokenLinear, gru_equations, linear
 
 
+@dataclass(kw_only=True)
 class MEDConfig(InflectionConfig):
     model_type = "morpholens-med"
     embedding_size: int = 300

@@ -1,18 +1,20 @@
 """What every checkpoint's config.json records."""
 
-from typing import Any, ClassVar
-
-from transformers import PreTrainedConfig
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
 
 from morpholens.core.models.description import FORMAT_VERSION, Description, check_format
-from morpholens.core.models.vocabulary import BOS, EOS, PAD, Vocabulary
+from morpholens.core.models.vocabulary import Vocabulary
 from morpholens.core.rows import MAX_LEMMA_LENGTH
 from morpholens.languages import get_language
 
 
-class InflectionConfig(PreTrainedConfig):
+@dataclass(kw_only=True)
+class InflectionConfig:
     """The vocabulary, the fields of a `Description`, and the sizes that all architectures have."""
 
+    model_type: ClassVar[str]
     shared_by_seeds: ClassVar[tuple[str, ...]] = ()  # Further fields in which an ensemble's seeds may not differ.
 
     format_version: int = FORMAT_VERSION
@@ -25,6 +27,7 @@ class InflectionConfig(PreTrainedConfig):
     class_scheme: dict | None = None
     data: dict | None = None
     recipe: dict | None = None
+    holds_training_words: bool = False
     seed: int | None = None
     epoch: int | None = None
     max_form_length: int = MAX_LEMMA_LENGTH + 16
@@ -37,16 +40,14 @@ class InflectionConfig(PreTrainedConfig):
     vector_dropout: float = 0.0  # The share of a vector's values that training zeroes.
     vector_hiding: float = 0.0  # The share of vectors that it withholds.
 
-    is_encoder_decoder: bool = True
-    pad_token_id: int = PAD
-    bos_token_id: int = BOS
-    eos_token_id: int = EOS
-    decoder_start_token_id: int = BOS
-
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self) -> None:
         check_format(self.format_version)
-        super().__post_init__(**kwargs)
         self.vocab_size = len(self.vocabulary.tokens)
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """From those of the values that are its fields. A config.json also has transformers' own."""
+        return cls(**{field.name: values[field.name] for field in fields(cls) if field.name in values})
 
     @property
     def vocabulary(self) -> Vocabulary:

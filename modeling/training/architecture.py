@@ -2,27 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import cast
 
 from morpholens.core.models.description import MODEL_TYPE_PREFIX
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.recipes import Recipe, TrainingSet
 
 
 @dataclass(frozen=True)
 class Architecture:
-    """`model_class` leads to its config and its equations. `examples_class` makes its batches."""
+    """`layers_class` leads to its config and its equations. `examples_class` makes its batches."""
 
-    model_class: type[InflectionModel]
+    layers_class: type[Layers]
     recipes: Mapping[str, Callable[[TrainingSet], Recipe]]
     takes_vectors: bool = False
     examples_class: type[Examples] = Examples
 
     @property
     def config_class(self) -> type[InflectionConfig]:
-        return cast(type[InflectionConfig], self.model_class.config_class)
+        return self.layers_class.config_class
 
     @property
     def name(self) -> str:

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from morpholens.core.models.vocabulary import PAD, UNK
 from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.networks.network import Encoding, Network
 from morpholens.modeling.networks.operators import Dropout
-from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.batches import DROPOUT, Batch, generator
 from morpholens.modeling.training.recipes import Recipe
@@ -29,13 +29,13 @@ class Learner:
 
     def __init__(
         self,
-        model_class: type[InflectionModel],
+        layers_class: type[Layers],
         config: InflectionConfig,
         recipe: Recipe,
         seeds: Sequence[int],
         device: torch.device,
     ) -> None:
-        self.model_class = model_class
+        self.layers_class = layers_class
         self.config = config
         self.recipe = recipe
         self.seeds = seeds
@@ -44,7 +44,7 @@ class Learner:
         self.dropout = Dropout()
         rows = []
         for seed in seeds:
-            parameters = dict(model_class.from_seed(config, seed).named_parameters())
+            parameters = dict(layers_class.from_seed(config, seed).named_parameters())
             rows.append(torch.cat([parameter.detach().flatten() for parameter in parameters.values()]))
         self.shapes = {name: parameter.shape for name, parameter in parameters.items()}
         self.weights = torch.stack(rows).to(device)
@@ -72,7 +72,7 @@ class Learner:
     def backward(self, batch: Batch, kernels: bool = True) -> Tensor:
         """Fill `gradient`, and return each seed's summed negative log probability."""
         weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
-        network = self.model_class.network_class(self.config, weights, self.dropout, kernels)
+        network = self.layers_class.network_class(self.config, weights, self.dropout, kernels)
         losses = -network.score(batch.target, _encoded(network, batch)).sum(1)
         gradients = torch.autograd.grad(
             losses.sum() / self.recipe.batch_size, list(weights.values()), materialize_grads=True
@@ -91,7 +91,7 @@ class Learner:
 
         It would be exactly when the best token is the right one at every teacher-forced step.
         """
-        network = self.model_class.network_class(self.config, self.named(self.weights.to(self.dtype)))
+        network = self.layers_class.network_class(self.config, self.named(self.weights.to(self.dtype)))
 
         @torch.no_grad()
         def right(batch: Batch) -> Tensor:

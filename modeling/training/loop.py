@@ -17,9 +17,8 @@ from torch import Tensor
 from morpholens.core.errors import InputError
 from morpholens.core.files import write_bytes, write_json
 from morpholens.core.models.run_folder import HISTORY, RunFolder
-from morpholens.modeling.checkpoints import save_checkpoint
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.training.batches import Examples, Stored
 from morpholens.modeling.training.calibration import fit_temperature
 from morpholens.modeling.training.graphs import CudaCapture, GraphedBackward
@@ -39,7 +38,7 @@ WARM_UP_STEPS = 20  # Left out of the steady time per step.
 class Job:
     """What all of a run's stacks share."""
 
-    model_class: type[InflectionModel]
+    layers_class: type[Layers]
     config: InflectionConfig
     recipe: Recipe
     train: Examples
@@ -79,7 +78,7 @@ class StackTrainer:
         self.seeds = seeds
         self.group = group
         self.progress = Progress()
-        self.learner = Learner(job.model_class, job.config, job.recipe, seeds, job.device)
+        self.learner = Learner(job.layers_class, job.config, job.recipe, seeds, job.device)
         self.chosen = self.learner.weights.clone()
         on_gpu = job.device.type == "cuda"
         self.backward = GraphedBackward(self.learner, job.train, CudaCapture()) if on_gpu else self.learner.backward
@@ -160,7 +159,7 @@ class StackTrainer:
         return correct, total
 
     def calibrate(self) -> None:
-        network_class = self.job.model_class.network_class
+        network_class = self.job.layers_class.network_class
         if network_class.temperature:
             weights = self.learner.named(self.chosen)
             held_out = (network_class(self.job.config, weights), self.job.validation)
@@ -205,6 +204,8 @@ class StackTrainer:
             )
 
     def save(self, weights: Tensor, epochs: list[int], subfolder: str = "") -> None:
+        from morpholens.modeling.huggingface.saving import save_checkpoint  # Only a process that saves needs it.
+
         job = self.job
         named = self.learner.named(weights.cpu())
         for i, (seed, epoch) in enumerate(zip(self.seeds, epochs, strict=True)):
@@ -212,7 +213,7 @@ class StackTrainer:
             stored = job.stored[fold]
             tensors = {name: weight[i].clone() for name, weight in named.items()} | stored.buffers
             facts = {"seed": seed, "epoch": epoch, "data": job.data[fold]} | stored.config
-            save_checkpoint(job.folder.of_seed(seed) / subfolder, job.model_class, job.config, tensors, **facts)
+            save_checkpoint(job.folder.of_seed(seed) / subfolder, job.layers_class, job.config, tensors, **facts)
 
     def save_state(self) -> None:
         tensors = self.learner.state() | {"chosen": self.chosen}

@@ -62,7 +62,7 @@ def make_job(
     description = replace(
         _joined(descriptions),
         vectors=vectors.record if vectors else None,
-        holds_training_words=bool(architecture.model_class.network_class.stored),
+        holds_training_words=bool(architecture.layers_class.network_class.stored),
     )
     rows = _training_rows(parts, description, recipe)
     fold_of_seed = {seed: fold for fold, run in enumerate(folder.fold_runs) for seed in run.seeds}
@@ -76,8 +76,8 @@ def make_job(
     growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
     fields: dict[str, Any] = {"max_form_length": MAX_LEMMA_LENGTH + growth} | train.sizes()
     return Job(
-        model_class=architecture.model_class,
-        config=architecture.config_class(**description.to_config(), **recipe.config, **fields),
+        layers_class=architecture.layers_class,
+        config=architecture.config_class.among(description.to_config() | recipe.config | fields),
         recipe=recipe,
         train=train,
         validation=validation,

@@ -77,8 +77,7 @@ def _on_this_machine(job: Job) -> list[list[Progress]]:
         return [_train(job, seeds, WorkerGroup())]
     if size == 1:
         return run_tasks([partial(_train, job, share, WorkerGroup()) for share in _shares(seeds, groups)])
-    with torch.device("meta"):
-        weights = job.model_class(job.config).num_parameters()
+    weights = sum(weight.numel() for weight in job.layers_class.without_values(job.config).parameters())
     with ExitStack() as memories:
         tasks: list[Callable[[], list[Progress]]] = []
         for share in _shares(seeds, groups):

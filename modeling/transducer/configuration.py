@@ -1,11 +1,14 @@
 """The transducer's sizes and rates."""
 
+from dataclasses import dataclass
+
 import torch
 
 from morpholens.core.models.vocabulary import UNK, Vocabulary
 from morpholens.modeling.networks.configuration import InflectionConfig
 
 
+@dataclass(kw_only=True)
 class TransducerConfig(InflectionConfig):
     """`memory_size` counts the ids of the training rows; with none, the model recalls nothing.
 

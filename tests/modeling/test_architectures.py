@@ -15,7 +15,7 @@ from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.modeling.architectures import ARCHITECTURES
-from morpholens.modeling.registration import register
+from morpholens.modeling.huggingface.registration import register
 from morpholens.modeling.training.run import recipe_for
 from morpholens.systems.training import check_settings, estimated_seconds
 

@@ -24,7 +24,6 @@ import morpholens
 from morpholens import InputError
 from morpholens.core.models.vocabulary import BOS, EOS
 from morpholens.modeling.architectures import ARCHITECTURES
-from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.systems import protocol
 
 WORDS = toy_rows(60, seed=1)
@@ -171,7 +170,7 @@ def test_the_search_equals_a_plain_beam_search_on_an_untrained_model(architectur
     model = tiny_model(architecture, max_form_length=5)
     model.output.weight *= 4
     model.output.bias[EOS] += 2
-    inflector, lemmas = NeuralInflector.of_model(model), LEMMAS[-12:]
+    inflector, lemmas = model.inflector(), LEMMAS[-12:]
     plain = [plain_beam_search(model, model.config.vocabulary.source(lemma, ["FEM"]), 3) for lemma in lemmas]
     assert [[c.form for c in beam] for beam in inflector.n_best(lemmas, "FEM", beam=3)] == plain
     assert inflector.inflect(lemmas, "FEM", beam=3) == [forms[0] for forms in plain]

@@ -28,7 +28,7 @@ def job_of(architecture, tmp_path):
 
 
 def learner_after(job, steps):
-    learner = Learner(job.model_class, job.config, job.recipe, [1, 2], job.device)
+    learner = Learner(job.layers_class, job.config, job.recipe, [1, 2], job.device)
     learner.start_epoch(0)
     batches = map(job.train.batch, job.train.epoch(0, [1, 2], 1, 16, sort_targets=False))
     for _ in range(steps):

@@ -74,7 +74,7 @@ def random_batch(seeds, words):
 def test_outputs_and_gradients_equal_torch_nn(architecture, config, kernels, seeds, words):
     models = [tiny_model(architecture, seed, **config) for seed in range(seeds)]
     source, tokens, vectors = random_batch(seeds, words)
-    network = models[0].network_class(models[0].config, stacked(models), Dropout(), kernels)
+    network = models[0].layers_class.network_class(models[0].config, stacked(models), Dropout(), kernels)
     ours, _ = network.decode(tokens, network.encode(source, vectors))
     reference = reference_med if architecture == "med" else reference_lstm
     theirs = torch.stack([reference(*of_seed) for of_seed in zip(models, source, tokens, vectors, strict=True)])
@@ -100,8 +100,10 @@ def test_the_fused_decoder_equals_the_plain_one_under_dropout():
     masks, results = torch.nn.functional.dropout(torch.ones(1, 6, 2, 4, 8), 0.3), []
     for kernels in (True, False):
         weights = stacked([model])
-        encoding = model.network_class(model.config, weights).encode(source)
-        logits, _ = model.network_class(model.config, weights, Recorded(masks), kernels).decode(tokens, encoding)
+        encoding = model.layers_class.network_class(model.config, weights).encode(source)
+        logits, _ = model.layers_class.network_class(model.config, weights, Recorded(masks), kernels).decode(
+            tokens, encoding
+        )
         results.append((logits, torch.autograd.grad(logits.square().sum(), list(model.parameters()))))
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 

@@ -20,6 +20,7 @@ import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.modeling.architectures import ARCHITECTURES
+from morpholens.modeling.huggingface.classes import model_class_of
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.graphs import GraphedBackward
 from morpholens.modeling.training.learner import Learner
@@ -31,7 +32,7 @@ ROWS = toy_rows(200)
 def learner(architecture="lstm", recipe="paper", seeds=(1, 2), **config):
     recipe = replace(ARCHITECTURES[architecture].recipe(recipe, TrainingSet(len(ROWS))), clip=0.01)
     config = tiny_model(architecture, **recipe.config | config).config
-    result = Learner(ARCHITECTURES[architecture].model_class, config, recipe, seeds, torch.device("cpu"))
+    result = Learner(ARCHITECTURES[architecture].layers_class, config, recipe, seeds, torch.device("cpu"))
     result.start_epoch(0)
     examples = ARCHITECTURES[architecture].examples_class(ROWS, config.description, None)
     examples.consult({0: examples.to_store().buffers})
@@ -74,7 +75,7 @@ def test_each_seed_sees_each_row_once_in_unpadded_sources(sort_targets):
 
 def test_a_step_equals_torchs_clipping_and_adadelta():
     stack, examples = learner(seeds=[1], dropout=0.0)
-    stack.dtype, model = torch.float32, stack.model_class(stack.config)
+    stack.dtype, model = torch.float32, model_class_of(stack.layers_class)(stack.config)
     model.load_state_dict({name: weight[0] for name, weight in stack.named(stack.weights).items()})
     optimiser = torch.optim.Adadelta(model.parameters())
     for rows in examples.epoch(0, [1], 1, 64, True):

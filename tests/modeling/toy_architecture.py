@@ -1,16 +1,19 @@
 """All that a new architecture needs, but for its entry in the list."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import nn
 
 from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.networks.network import Encoding, Network
 from morpholens.modeling.networks.operators import lookup
-from morpholens.modeling.networks.pretrained import InflectionModel
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.training.recipes import fast_recipe
 
 
+@dataclass(kw_only=True)
 class ElmanConfig(InflectionConfig):
     model_type = "morpholens-elman"
     hidden_size: int = 48
@@ -40,7 +43,7 @@ class ElmanNetwork(Network):
         return torch.stack(states, 1)
 
 
-class ElmanForInflection(InflectionModel):
+class ElmanLayers(Layers):
     config_class = ElmanConfig
     network_class = ElmanNetwork
 
@@ -50,7 +53,6 @@ class ElmanForInflection(InflectionModel):
         self.reader = nn.Linear(config.hidden_size, config.hidden_size)
         self.writer = nn.Linear(config.hidden_size, config.hidden_size)
         self.symbols = nn.Linear(config.hidden_size, config.vocab_size)
-        self.post_init()
 
 
-ELMAN = Architecture(ElmanForInflection, recipes={"fast": lambda data: fast_recipe(data, steps=90, pace=0.1)})
+ELMAN = Architecture(ElmanLayers, recipes={"fast": lambda data: fast_recipe(data, steps=90, pace=0.1)})

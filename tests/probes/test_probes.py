@@ -8,7 +8,6 @@ from toy import tiny_model, toy_rows
 import morpholens
 from morpholens.core.classes import ClassScheme
 from morpholens.dataset_scripts.corpus import load_corpus
-from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.probes.activations import at_steps
 from morpholens.probes.interventions.steering import Steering, gradient_step
 from morpholens.probes.probing import linear_probes
@@ -21,7 +20,7 @@ from morpholens.systems.materials import Materials
 @torch.no_grad()
 def test_activations_equal_torch_nn(architecture):
     model = tiny_model(architecture)
-    word = morpholens.activations(NeuralInflector.of_model(model), ["badu", "mal", "tok"], "FEM")[1]
+    word = morpholens.activations(model.inflector(), ["badu", "mal", "tok"], "FEM")[1]
     assert word.tokens == ["[FEM]", "m", "a", "l", "</s>"]
     values = {name: torch.from_numpy(by_seed[0]) for name, by_seed in word.values.items()}
     x = model.embedding(torch.tensor([model.config.vocabulary.ids[token] for token in word.tokens]))

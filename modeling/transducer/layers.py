@@ -1,4 +1,4 @@
-"""The layers that hold one seed's weights, as transformers sees them."""
+"""The layers that hold one seed's weights."""
 
 from typing import ClassVar
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.transducer.configuration import TransducerConfig, word_dtype
 from morpholens.modeling.transducer.edit_lattice import FIRST_INSERTION
 from morpholens.modeling.transducer.matching import LEVELS, PLACE_FEATURES
@@ -14,7 +14,7 @@ from morpholens.modeling.transducer.neighbours import FACT_RANGE, FACTS, KINDS
 from morpholens.modeling.transducer.network import ENDING, TransducerNetwork
 
 
-class TransducerForInflection(InflectionModel):
+class TransducerLayers(Layers):
     """`words` is its memory. `log_inverse_temperature` is fitted on validation data."""
 
     config_class = TransducerConfig
@@ -54,7 +54,6 @@ class TransducerForInflection(InflectionModel):
             self.stand_in = nn.Embedding(1, vector)
         self.log_inverse_temperature = nn.Parameter(torch.zeros(1))
         self.register_buffer("words", torch.zeros(config.memory_size, dtype=word_dtype(config.vocabulary)))
-        self.post_init()
 
     @classmethod
     def fault_in(cls, weights: dict[str, Tensor], config: InflectionConfig) -> str | None:

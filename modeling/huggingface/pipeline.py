@@ -6,8 +6,7 @@ from typing import Any
 from transformers import Pipeline
 
 from morpholens.core.errors import InputError
-from morpholens.modeling.networks.pretrained import InflectionModel
-from morpholens.modeling.neural_inflector import NeuralInflector
+from morpholens.modeling.huggingface.pretrained import InflectionModel
 
 
 class InflectionPipeline(Pipeline):
@@ -40,7 +39,7 @@ class InflectionPipeline(Pipeline):
         }
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
-        inflector = NeuralInflector.of_model(self.model)
+        inflector = self.model.inflector()
         n = options.pop("n_best", None)
         lemmas, features = input_tensors["lemmas"], input_tensors["features"]
         if n is None:

@@ -1,6 +1,5 @@
 """Presents a `Network` to transformers: `forward`, `generate` and `Seq2SeqTrainer`."""
 
-import threading
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -14,17 +13,18 @@ from transformers.utils import ModelOutput
 
 from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
+from morpholens.modeling.huggingface.hidden_states import decoder_hidden_states, encoder_hidden_states
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.hidden_states import decoder_hidden_states, encoder_hidden_states
 from morpholens.modeling.networks.initialisation import initial_value
-from morpholens.modeling.networks.network import Encoding, Network, State, at_least_float32
+from morpholens.modeling.networks.layers import Layers
+from morpholens.modeling.networks.network import Encoding, Network, State, as_computed, at_least_float32
 from morpholens.modeling.networks.operators import Dropout
+from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.modeling.vectors import LemmaVectors, reopen_vectors
 
 IGNORED_LABEL = -100
 SHORT_GROWTH = 8
 MEMORY = "memory_"
-_seeding = threading.Lock()  # All threads draw from one generator.
 
 
 @dataclass
@@ -109,23 +109,27 @@ def _without_autocast(network: Network) -> torch.autocast:
 
 
 class InflectionModel(PreTrainedModel, GenerationMixin):
-    """Holds one seed's weights in ordinary `torch.nn` modules, and runs them through `network_class`."""
+    """Holds one seed's weights in ordinary `torch.nn` modules, and runs them through their `Network`."""
 
-    config: InflectionConfig
-    network_class: ClassVar[type[Network]]
-    saved_keys: ClassVar[dict[str, str]] = {}  # For each weight whose key in a checkpoint is not its name.
+    config: Any  # Both an `InflectionConfig` and a `PretrainedConfig`.
+    layers_class: ClassVar[type[Layers]]
     accepts_loss_kwargs = False
     _input_embed_layer = "embedding"
 
-    def __init__(self, config: InflectionConfig) -> None:
+    def __init__(self, config: Any) -> None:
         super().__init__(config)
         self.generation_config = self.default_generation(config)
         self.register_load_state_dict_pre_hook(_accept_saved_keys)  # `Trainer` resumes from the bare file.
-
-    @classmethod
-    def fault_in(cls, weights: dict[str, Tensor], config: InflectionConfig) -> str | None:
-        """What is wrong with a checkpoint's weights, beyond their shapes."""
-        return None
+        layers = self.layers_class(config)
+        for name, part in [*layers.named_children(), *layers.named_parameters(recurse=False)]:
+            setattr(self, name, part)
+        for name, buffer in layers.named_buffers(recurse=False):
+            self.register_buffer(name, buffer)
+        if hasattr(self, "encoder"):  # `generate` asks a module of that name for this.
+            self.encoder.main_input_name = self.main_input_name  # type: ignore[union-attr]
+        # A replica that `DataParallel` makes has its weights as attributes, but lists no parameters.
+        self.weight_names = list(self.state_dict())
+        self.post_init()
 
     @staticmethod
     def default_generation(config: InflectionConfig) -> GenerationConfig:
@@ -152,23 +156,9 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             model.lemma_vectors = reopen_vectors(model.config.vectors, vector_file)
         return loaded
 
-    @classmethod
-    def from_seed(cls, config: InflectionConfig, seed: int) -> "InflectionModel":
-        """An untrained model. The caller's random numbers are left as they were."""
-        with _seeding, torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            return cls(config)
-
     @cached_property
     def lemma_vectors(self) -> LemmaVectors:
         return reopen_vectors(self.config.vectors or {})
-
-    def post_init(self) -> None:
-        if hasattr(self, "encoder"):  # `generate` asks a module of that name for this.
-            self.encoder.main_input_name = self.main_input_name  # type: ignore[union-attr]
-        # A replica that `DataParallel` makes has its weights as attributes, but lists no parameters.
-        self.weight_names = list(self.state_dict())
-        super().post_init()
 
     @classmethod
     def _supports_default_dynamic_cache(cls) -> bool:
@@ -182,7 +172,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
     def network(self) -> Network:
         weights = {name: self._as_used(name)[None] for name in self.weight_names}
         dropout = Dropout() if self.training else None
-        return self.network_class(self.config, weights, dropout, kernels=not self.training)
+        return self.layers_class.network_class(self.config, weights, dropout, kernels=not self.training)
 
     def _as_used(self, name: str) -> Tensor:
         """Under autocast to bfloat16, training computes with weights of that type, as `morpholens train` does."""
@@ -193,6 +183,12 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             weight = weight.bfloat16()
         # Two biases that are added would share one gradient tensor, which clipping would scale twice.
         return weight * 1 if "bias" in name else weight
+
+    def inflector(self) -> NeuralInflector:
+        weights = {name: as_computed(weight)[None] for name, weight in self.state_dict().items()}
+        network = self.layers_class.network_class(self.config, weights)
+        vectors = self.lemma_vectors if self.config.vectors else None
+        return NeuralInflector.of_network(network, [self.config.seed or 0], vectors)
 
     def get_encoder(self, modality: str | None = None) -> Any:
         return Encoder(self, self.network())
@@ -262,6 +258,6 @@ def _mean_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def _accept_saved_keys(model: InflectionModel, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    for name, key in model.saved_keys.items():
+    for name, key in model.layers_class.saved_keys.items():
         if prefix + key in weights:
             weights[prefix + name] = weights.pop(prefix + key)

@@ -1,12 +1,12 @@
-"""The layers that hold one seed's weights, as transformers sees them."""
+"""The layers that hold one seed's weights."""
 
 from torch import nn
 
 from morpholens.modeling.med.network import MEDConfig, MEDNetwork
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.layers import Layers
 
 
-class MEDForInflection(InflectionModel):
+class MEDLayers(Layers):
     """The morphological encoder-decoder. Tags are input tokens."""
 
     config_class = MEDConfig
@@ -29,4 +29,3 @@ class MEDForInflection(InflectionModel):
         if config.vectors:
             self.vector = nn.Linear(config.vectors["size"], 6 * size, bias=False)
             self.stand_in = nn.Embedding(1, config.vectors["size"])
-        self.post_init()

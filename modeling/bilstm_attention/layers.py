@@ -1,13 +1,13 @@
-"""The layers that hold one seed's weights, as transformers sees them."""
+"""The layers that hold one seed's weights."""
 
 from torch import nn
 
 from morpholens.modeling.bilstm_attention.network import BiLSTMAttentionConfig, BiLSTMAttentionNetwork
-from morpholens.modeling.lstm.model import decoder_layers
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.lstm.layers import decoder_layers
+from morpholens.modeling.networks.layers import Layers
 
 
-class BiLSTMAttentionForInflection(InflectionModel):
+class BiLSTMAttentionLayers(Layers):
     """The paper's comparison model."""
 
     config_class = BiLSTMAttentionConfig
@@ -23,4 +23,3 @@ class BiLSTMAttentionForInflection(InflectionModel):
         self.attention = nn.Linear(size, size, bias=False)
         self.combine = nn.Linear(2 * size, size, bias=False)
         self.output = nn.Linear(size, config.vocab_size)
-        self.post_init()

@@ -1,9 +1,9 @@
-"""The layers that hold one seed's weights, as transformers sees them."""
+"""The layers that hold one seed's weights."""
 
 from torch import nn
 
 from morpholens.modeling.lstm.network import LSTMConfig, LSTMNetwork
-from morpholens.modeling.networks.pretrained import InflectionModel
+from morpholens.modeling.networks.layers import Layers
 
 
 def decoder_layers(config: LSTMConfig) -> nn.LSTM:
@@ -11,7 +11,7 @@ def decoder_layers(config: LSTMConfig) -> nn.LSTM:
     return nn.LSTM(inputs, config.hidden_size, config.num_layers)
 
 
-class LSTMForInflection(InflectionModel):
+class LSTMLayers(Layers):
     """A unidirectional encoder whose last states start the decoder. One embedding table serves both."""
 
     config_class = LSTMConfig
@@ -23,4 +23,3 @@ class LSTMForInflection(InflectionModel):
         self.encoder = nn.LSTM(config.embedding_size, config.hidden_size, config.num_layers)
         self.decoder = decoder_layers(config)
         self.output = nn.Linear(config.hidden_size, config.vocab_size)
-        self.post_init()
