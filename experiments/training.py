@@ -84,10 +84,10 @@ def train_model(
     recorded = read_json(out / RUN)
     figures = {name: value for name, value in recorded.items() if name not in ("settings", "format_version", "files")}
     if settings.folds:
-        figures["test"] = _pool_folds(settings.folder(out), corpus, settings.vectors)
+        figures["test"] = _pool_folds(settings.folder(out), corpus, settings)
     else:
         save_split(out, corpus)
-        model = load(out, vectors=settings.vectors)
+        model = load(out, vectors=settings.vectors, device=settings.device)
         figures |= write_cards(out, model, corpus, held_out_predictions(model, corpus))
     return TrainingRun(figures, out, settings.vectors)
 
@@ -128,11 +128,11 @@ def held_out_predictions(model: Inflector, corpus: Corpus, splits: Sequence[str]
     return found
 
 
-def _pool_folds(folder: RunFolder, corpus: Corpus, vectors: str | None) -> Figures:
+def _pool_folds(folder: RunFolder, corpus: Corpus, settings: Settings) -> Figures:
     """Every row gets an answer, even one that a split by a column leaves in two folds."""
     tables = []
     for fold, (run, part) in enumerate(zip(folder.fold_runs, corpus.folds(folder.folds), strict=True), 1):
-        model = load(run.path, vectors=vectors)
+        model = load(run.path, vectors=settings.vectors, device=settings.device)
         gold = materials_of(model, part).gold("test")
         everything = predict(model, gold)
         save_split(run.path, part)

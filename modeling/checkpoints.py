@@ -17,15 +17,16 @@ WEIGHTS = "model.safetensors"
 MAX_LAYERS, MAX_FORM_LENGTH = 16, 1024
 
 
-def read_network(layers_class: type[Layers], fields: dict[str, Any], folders: list[Path]) -> Network:
-    """The seeds in `folders` as one network, on a GPU if there is one. `fields` is the first one's config.json."""
+def read_network(
+    layers_class: type[Layers], fields: dict[str, Any], folders: list[Path], device: torch.device
+) -> Network:
+    """The seeds in `folders` as one network. `fields` is the first one's config.json."""
     try:
         config = layers_class.config_class.among(fields)
         shapes = _weight_shapes(layers_class, config)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{folders[0] / 'config.json'} is damaged: {error}") from None
     seeds = [_read_weights(folder / WEIGHTS, layers_class, config, shapes) for folder in folders]
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     weights = {name: as_computed(torch.stack([seed[name] for seed in seeds])).to(device) for name in shapes}
     for name in layers_class.network_class.stored:
         if (weights[name] != weights[name][0]).any():

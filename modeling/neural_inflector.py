@@ -16,6 +16,7 @@ from morpholens.core.models.stored_rows import as_table
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.architectures import ARCHITECTURES
+from morpholens.modeling.devices import usable_bytes
 from morpholens.modeling.networks.network import Encoding, Network, take_encoding
 from morpholens.modeling.search import Found, Search
 from morpholens.modeling.training.architecture import Architecture
@@ -23,8 +24,9 @@ from morpholens.modeling.vectors import LemmaVectors
 from morpholens.modeling.workers import Result, in_shares
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
-CPU_POSITIONS, GPU_POSITIONS = 12_000, 500_000
+CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
 SIMILAR_LENGTH, FEWEST_WORDS = 0.85, 64  # Shorter words would be mostly padding, and fewer mostly overhead.
+BYTES_PER_UNIT, BYTES_PER_TOKEN = 100, 16  # What a position takes at most, by hidden size and by vocabulary.
 TRACED_POSITIONS = 4000  # Traced at once, over all seeds.
 WORDS_PER_SHARE = 3000  # Over all seeds. Fewer do not repay a core of their own.
 WORDS_PER_NEW_WORKER = 20_000  # And fewer than these do not repay a new worker's imports.
@@ -144,8 +146,7 @@ class NeuralInflector(Inflector):
         self.network.expect(len(queries))
         sources = self.sources(queries)
         lengths = np.maximum(sources.lengths, at_least)
-        budget = (CPU_POSITIONS if self.device.type == "cpu" else GPU_POSITIONS) // share
-        for rows in _batches(lengths, budget // min(len(self.seeds), 16)):
+        for rows in _batches(lengths, self._positions_at_once() // share):
             numbers: dict[Query, int] = {}  # A word that comes with several forms is encoded once.
             repeats = torch.tensor([numbers.setdefault(queries[row], len(numbers)) for row in rows.tolist()])
             distinct = rows[np.unique(repeats, return_index=True)[1]]
@@ -157,6 +158,14 @@ class NeuralInflector(Inflector):
             if len(distinct) < len(rows):
                 encoding = take_encoding(encoding, repeats.to(self.device).expand(len(self.seeds), -1))
             yield rows, encoding
+
+    def _positions_at_once(self) -> int:
+        """For each seed."""
+        seeds = len(self.seeds)
+        fastest = (CPU_POSITIONS if self.device.type == "cpu" else GPU_POSITIONS) // min(seeds, 16)
+        config = self.network.config
+        bytes_each = BYTES_PER_UNIT * config.hidden_size + BYTES_PER_TOKEN * config.vocab_size
+        return min(fastest, usable_bytes(self.device) // (seeds * bytes_each))
 
     def _lemmas(self, queries: Sequence[Query]) -> list[str]:
         return [self.description.packing.unpack(query.lemma) for query in queries]

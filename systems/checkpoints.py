@@ -30,6 +30,7 @@ class Source:
     name: str | Path
     folders: list[Path]
     vectors: str | None
+    device: str | None
 
     def history(self) -> pd.DataFrame:
         """Loss and validation accuracy (greedy), by seed and epoch."""
@@ -54,7 +55,7 @@ class Source:
         return sorted(set.intersection(*kept))
 
     def at_epoch(self, epoch: int) -> Inflector:
-        return load(self.name, epoch=epoch, vectors=self.vectors)
+        return load(self.name, epoch=epoch, vectors=self.vectors, device=self.device)
 
 
 def locate(name: str | Path, also: str | None = None) -> Path:
@@ -96,13 +97,16 @@ def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
     raise InputError(f"{name or root}: holds no morpholens model")
 
 
-def load(model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[str] | None = None) -> Inflector:
+def load(
+    model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[str] | None = None, device: str | None = None
+) -> Inflector:
     """A trained model as an inflector. Several seeds make an ensemble.
 
     Args:
         model: A shipped model's name, a run's folder, a Hub id, or what `train` returned.
         epoch: One of the epochs that `keep_epochs` saved; by default, the final model.
         vectors: The file of lemma vectors that it was trained with, unless that lies in the current folder.
+        device: Where a network runs: cpu, cuda or cuda:N. By default, on a GPU if there is one.
     """
     if isinstance(model, Inflector):
         return model if epoch is None else model.at_epoch(epoch)
@@ -113,18 +117,18 @@ def load(model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[s
     chosen = folders if epoch is None else [folder / f"epoch-{epoch}" for folder in folders]
     if epoch is not None and not all((folder / "config.json").exists() for folder in chosen):
         raise InputError(f"{name} has no epoch {epoch}; train with --keep-epochs to keep every epoch")
-    inflector = _load_seeds(chosen, vector_file)
-    inflector.source = Source(name, folders, vector_file)
+    inflector = _load_seeds(chosen, vector_file, device)
+    inflector.source = Source(name, folders, vector_file, device)
     return inflector
 
 
-def _load_seeds(folders: list[Path], vectors: str | None) -> Inflector:
+def _load_seeds(folders: list[Path], vectors: str | None, device: str | None) -> Inflector:
     configs = [_read_config(folder, folder) for folder in folders]
     _check_alike(folders, configs, SHARED_BY_SEEDS)
     architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     if architecture in RULE_LEARNERS:
         return _load_rules(architecture, folders[0], configs[0])
-    return _load_networks(architecture, folders, configs, vectors)
+    return _load_networks(architecture, folders, configs, vectors, device)
 
 
 def _load_rules(architecture: str, folder: Path, config: dict[str, Any]) -> Inflector:
@@ -135,15 +139,18 @@ def _load_rules(architecture: str, folder: Path, config: dict[str, Any]) -> Infl
         raise InputError(f"{folder / RULES} is missing or damaged") from None
 
 
-def _load_networks(name: str, folders: list[Path], configs: list[dict[str, Any]], vectors: str | None) -> Inflector:
+def _load_networks(
+    name: str, folders: list[Path], configs: list[dict[str, Any]], vectors: str | None, device: str | None
+) -> Inflector:
     from morpholens.modeling.architectures import ARCHITECTURES
     from morpholens.modeling.checkpoints import read_network
+    from morpholens.modeling.devices import device_named
     from morpholens.modeling.neural_inflector import NeuralInflector
     from morpholens.modeling.vectors import reopen_vectors
 
     architecture = ARCHITECTURES[name]
     _check_alike(folders, configs, architecture.config_class.shared_by_seeds)
-    network = read_network(architecture.layers_class, configs[0], folders)
+    network = read_network(architecture.layers_class, configs[0], folders, device_named(device))
     lemma_vectors = reopen_vectors(network.config.vectors, vectors) if network.config.vectors else None
     seeds = [config.get("seed") or 0 for config in configs]
     if len(set(seeds)) < len(seeds):

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,7 +62,7 @@ def train_run(
     check_settings(settings)
     folder = settings.folder(out)
     parts = [corpus] if settings.folds is None else corpus.folds(settings.folds)
-    record = asdict(settings) | {"data": corpus.fingerprint, "classes": scheme.to_json()}
+    record = settings.record | {"data": corpus.fingerprint, "classes": scheme.to_json()}
     claim = partial(
         folder.claimed, resume=resume, overwrite=overwrite, inputs=[*corpus.files, settings.vectors, *inputs]
     )
@@ -93,7 +93,9 @@ def _check_rule_learner(settings: Settings) -> None:
 
 def _check_network(settings: Settings) -> None:
     from morpholens.modeling.architectures import ARCHITECTURES, check_recipe, check_takes_vectors
+    from morpholens.modeling.devices import device_named
 
+    device_named(settings.device)
     name = settings.architecture
     if name not in ARCHITECTURES:
         raise InputError(f"--architecture {name!r} is not one of {', '.join([*ARCHITECTURES, *RULE_LEARNERS])}")
@@ -136,12 +138,13 @@ def _train_networks(
     claim: Claim,
     started: float,
 ) -> bool:
-    from morpholens.modeling.training.groups import start_accelerator
+    from morpholens.modeling.training.groups import device_of, start_accelerator
     from morpholens.modeling.training.run import make_job, recipe_for
     from morpholens.modeling.training.scheduling import start_workers_for, train_seeds
     from morpholens.modeling.vectors import open_vectors
 
     accelerator = start_accelerator()
+    device = device_of(accelerator, settings.device)
     is_main = accelerator.is_main_process
     vectors = open_vectors(settings.vectors) if settings.vectors else None
     recipe = recipe_for(settings, parts[0])
@@ -152,8 +155,8 @@ def _train_networks(
         accelerator.wait_for_everyone()
         if is_finished:
             return is_main
-        start_workers_for(recipe, len(parts[0].splits["train"]), len(folder.seeds), accelerator.device)
-        job = make_job(parts, scheme, settings, recipe, vectors, folder, accelerator.device)
+        start_workers_for(recipe, len(parts[0].splits["train"]), len(folder.seeds), device)
+        job = make_job(parts, scheme, settings, recipe, vectors, folder, device)
         summary = train_seeds(job, accelerator)
         if vectors:
             summary["vector_coverage"] = float(job.train.vectors.any(1).mean())

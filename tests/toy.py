@@ -38,6 +38,23 @@ def tiny_model(architecture, seed=0, **config):
     return model.eval()
 
 
+def job_of(architecture, folder, seeds=2):
+    """All that training needs, for small networks."""
+    import torch
+
+    from morpholens.core.classes import choose_scheme
+    from morpholens.core.models.settings import Settings
+    from morpholens.dataset_scripts.corpus import load_corpus
+    from morpholens.modeling.training.run import make_job, recipe_for
+
+    corpus, recipe = load_corpus(toy_rows(80)), "fast" if architecture == "transducer" else "paper"
+    settings = Settings(architecture, recipe, seeds, config={"hidden_size": 16, "embedding_size": 8})
+    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter)
+    return make_job(
+        [corpus], scheme, settings, recipe_for(settings, corpus), None, settings.folder(folder), torch.device("cpu")
+    )
+
+
 def in_worker(task):
     """The caller's share lasts until the other has begun, so that one must be a worker's."""
     import torch

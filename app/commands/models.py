@@ -37,6 +37,7 @@ def train(
     vectors: str | None = None,
     config: dict[str, Any] | None = None,
     folds: int | None = None,
+    device: str | None = None,
     majority_by: str | None = None,
     final_letters: int | None = None,
     classes: Table | None = None,
@@ -67,6 +68,7 @@ def train(
         vectors: Lemma vectors: navec, a file, or an encoder's Hub id.
         config: Fields of the architecture's config to override, as in {"hidden_size": 256}.
         folds: Cross-validate over all rows, in this many folds; `test` then has the pooled figures.
+        device: Where a network trains: cpu, cuda or cuda:N. By default, on a GPU if there is one.
         majority_by: For majority: features, letters or both (the default).
         final_letters: For majority: how many; by default 2.
     """
@@ -88,6 +90,7 @@ def train(
         vectors=str(vectors) if vectors else None,
         config=(config or {}) | of_majority or config,
         folds=folds,
+        device=device,
     )
     return train_model(data, Path(out).expanduser(), settings, options, resume=resume, overwrite=overwrite)
 

@@ -1,6 +1,6 @@
 """What to train."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,12 @@ class Settings:
     vectors: str | None = None
     config: dict[str, Any] | None = None
     folds: int | None = None
+    device: str | None = None
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `--resume` compares. A run may go on with another device."""
+        return {name: value for name, value in asdict(self).items() if name != "device"}
 
     def folder(self, out: Path) -> RunFolder:
         models = self.seeds * (self.folds or 1)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -121,10 +122,13 @@ class Sequences:
     def padded(self, rows: np.ndarray, width: int | None = None) -> np.ndarray:
         """The chosen sequences along a new last axis, padded on the right."""
         steps = np.arange(width or self.lengths[rows].max())
-        padded = np.full((*rows.shape, len(steps)), PAD, np.int64)
-        is_token = steps < self.lengths[rows][..., None]
-        padded[is_token] = self.ids[(self.starts[rows][..., None] + steps)[is_token]]
-        return padded
+        return padded_ids(self.ids, self.starts[rows], self.lengths[rows], steps).astype(np.int64)
+
+
+def padded_ids(ids: Any, starts: Any, lengths: Any, steps: Any) -> Any:
+    """For NumPy's arrays and torch's tensors alike. PAD is zero."""
+    is_token = steps < lengths[..., None]
+    return ids[(starts[..., None] + steps) * is_token] * is_token if len(ids) else is_token * PAD
 
 
 def as_text(ids: np.ndarray) -> str:

@@ -15,10 +15,10 @@ from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
 from morpholens.modeling.huggingface.hidden_states import decoder_hidden_states, encoder_hidden_states
 from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.dropout import Dropout
 from morpholens.modeling.networks.initialisation import initial_value
 from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.networks.network import Encoding, Network, State, as_computed, at_least_float32
-from morpholens.modeling.networks.operators import Dropout
 from morpholens.modeling.neural_inflector import NeuralInflector
 from morpholens.modeling.vectors import LemmaVectors, reopen_vectors
 

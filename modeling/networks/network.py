@@ -14,7 +14,8 @@ from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import BOS, PAD
 from morpholens.modeling import kernels
 from morpholens.modeling.networks.configuration import InflectionConfig
-from morpholens.modeling.networks.operators import Dropout, linear
+from morpholens.modeling.networks.dropout import Dropout
+from morpholens.modeling.networks.operators import linear
 
 State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
 Memory = dict[str, Tensor]  # Each is [seed, word, source position, ...], and never changes while decoding.

@@ -1,10 +1,8 @@
 """The operators that architectures compose. Tensors are [seed, word, size] or [seed, step, word, size]."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.autograd import Function
@@ -12,7 +10,6 @@ from torch.nn import functional as F
 
 # In float32, oneDNN's products are up to twice as fast as bmm's with AVX-512, and slower without.
 ONEDNN_PRODUCTS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def product(x: Tensor, weight: Tensor, added: Tensor | None = None) -> Tensor:
@@ -58,20 +55,14 @@ class TokenLinear:
         return lookup(self.table, tokens)
 
 
-class Dropout:
-    """Dropout masks. With `generators`, each seed draws from its own; NumPy's are ten times torch's speed."""
+def add_at(total: Tensor, index: Tensor, values: Tensor) -> Tensor:
+    """`scatter_add` on the last axis. On a GPU, that would add in another order each time, and so round otherwise."""
+    return total.scatter_add(-1, index, values) if total.is_cpu else add_in_order(total, index, values)
 
-    def __init__(self, generators: Sequence[np.random.Generator] = ()) -> None:
-        self.generators = generators
 
-    def mask(self, shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
-        if not self.generators:
-            return F.dropout(like.new_ones(shape), rate)
-        size = int(np.prod(shape[1:]))
-        bits = [g.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size] for g in self.generators]
-        # Multiplying the scale's bit pattern by 0 or 1 is far cheaper than converting booleans to floats.
-        scale = torch.tensor(1 / (1 - rate), dtype=like.dtype).view(INTEGERS[like.element_size()]).numpy()
-        return torch.from_numpy((np.stack(bits) >= round(rate * 65536)) * scale).view(like.dtype).view(*shape)
+def add_in_order(total: Tensor, index: Tensor, values: Tensor) -> Tensor:
+    is_there = index[..., None] == torch.arange(total.shape[-1], device=total.device)
+    return total + (values[..., None] * is_there).sum(-2)
 
 
 class StepLinear:

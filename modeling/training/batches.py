@@ -1,9 +1,10 @@
 """Cuts rows into batches whose sources are equally long, so that the encoder needs no masks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from morpholens.core.models.description import Description
 from morpholens.core.models.queries import make_queries
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.modeling.networks.network import Extras
+from morpholens.modeling.training.device_sequences import DeviceSequences
 from morpholens.modeling.vectors import LemmaVectors
 
 ORDER, WORDS, DROPOUT = range(3)
@@ -42,9 +44,6 @@ class Batch(NamedTuple):
         source, target, vectors, *extras = map(function, self.tensors)
         return Batch(source, target, vectors, tuple(extras))
 
-    def to(self, device: torch.device) -> "Batch":
-        return self.map(lambda part: part.to(device))
-
 
 class Stored(NamedTuple):
     """What a checkpoint keeps of its training rows: buffers, and the fields of its config that describe them."""
@@ -53,12 +52,24 @@ class Stored(NamedTuple):
     config: dict[str, Any]
 
 
+class Tables(NamedTuple):
+    """All that batches are cut from, on the device that trains."""
+
+    sources: DeviceSequences
+    targets: DeviceSequences
+    lemma_ids: Tensor
+    vectors: Tensor
+    extras: Callable[[np.ndarray], Extras]
+
+
 class Examples:
     """The rows of a split as token ids.
 
     With a column `chance`, an epoch draws `epoch_size` rows in proportion to it, and with `fold` each seed draws only
     from its own, as `fold_of_seed` says. A row whose `original` is not its lemma has a synthetic stem.
     """
+
+    device = torch.device("cpu")
 
     def __init__(
         self,
@@ -107,8 +118,9 @@ class Examples:
         """The fields of the config that follow from these rows, once they have been looked up."""
         return {}
 
-    def extras(self, rows: np.ndarray) -> Extras:
-        return ()
+    def extras_on(self, device: torch.device) -> Callable[[np.ndarray], Extras]:
+        """A function from row numbers to what else their batch holds."""
+        return lambda rows: ()
 
     def is_new(self, batch: Batch) -> Tensor:
         """For each word, whether the model must answer without a stored form."""
@@ -167,15 +179,35 @@ class Examples:
         rows = np.lexsort((self.targets.lengths, self.sources.lengths))
         return [np.tile(rows[span], (seeds, 1)) for span in self.spans(batch_size)]
 
+    def on(self, device: torch.device) -> Self:
+        """A copy whose batches are made there."""
+        moved = copy(self)
+        moved.device = device
+        vars(moved).pop("tables", None)
+        return moved
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(
+            sources=DeviceSequences(self.sources, self.device),
+            targets=DeviceSequences(self.targets, self.device),
+            lemma_ids=torch.tensor(self.lemma_ids, device=self.device),
+            vectors=torch.from_numpy(self.vectors).to(self.device),
+            extras=self.extras_on(self.device),
+        )
+
     def batch(self, rows: np.ndarray) -> Batch:
-        is_counted = rows >= 0
-        rows = _row_numbers(rows)
-        targets = self.targets.padded(rows) * is_counted[..., None]  # Padding has no loss.
+        """Only row numbers go to the device."""
+        tables, numbers = self.tables, _row_numbers(rows)
+        words, is_counted = (
+            torch.from_numpy(array).to(self.device, non_blocking=True) for array in (numbers, rows >= 0)
+        )
+        targets = tables.targets.padded(words, self.targets.lengths[numbers].max())
         return Batch(
-            source=torch.from_numpy(self.sources.padded(rows)).mT.contiguous(),
-            target=torch.from_numpy(targets).mT.contiguous(),
-            vectors=torch.from_numpy(self.vectors[self.lemma_ids[rows]]),
-            extras=self.extras(rows),
+            source=tables.sources.padded(words, self.sources.lengths[numbers].max()).mT.contiguous(),
+            target=(targets * is_counted[..., None]).mT.contiguous(),  # Padding has no loss.
+            vectors=tables.vectors[tables.lemma_ids[words]],
+            extras=tables.extras(numbers),
         )
 
 

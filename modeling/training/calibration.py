@@ -31,9 +31,10 @@ def fit_temperature(held_out: Iterable[tuple[Network, Examples]], group: WorkerG
     totals = torch.zeros(len(LOG_INVERSE_TEMPERATURES), seeds, device=device)
     counted = torch.zeros(1, device=device)
     for network, examples in pairs:
+        examples = examples.on(device)
         batches = examples.in_order(seeds, BATCH_SIZE)[:: len(examples) // MAX_ROWS + 1]
         for rows in batches[group.rank :: group.size]:
-            batch = examples.batch(rows).to(device)
+            batch = examples.batch(rows)
             is_new = examples.is_new(batch)
             totals += (_brier_scores(network, batch) * is_new).sum(-1)
             counted += is_new.sum()

@@ -1,12 +1,14 @@
 """On a GPU, replays each batch shape's forward and backward pass as a CUDA graph: launches dominate otherwise."""
 
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import cast
 
 import torch
 from torch import Tensor
 
+from morpholens.modeling.networks.dropout import HashedDropout
 from morpholens.modeling.training.batches import Batch, Examples
 from morpholens.modeling.training.learner import Learner
 
@@ -55,23 +57,26 @@ class GraphedBackward:
         if self.trusted and shape not in self.graphs:
             self._add_graph(shape, batch)
         if not self.trusted:
-            return self.learner.backward(batch.to(self.learner.device), kernels=False)
+            return self.learner.backward(batch, kernels=False)
         inputs, replay = self.graphs[shape]
         for fixed, new in zip(inputs.tensors, batch.tensors, strict=True):
             fixed.copy_(new, non_blocking=True)
         return replay()
 
     def _add_graph(self, shape: tuple[torch.Size, ...], batch: Batch) -> None:
-        inputs = batch.to(self.learner.device).map(torch.clone)
+        inputs = batch.map(torch.clone)
         try:
             with self._same_dropout():
                 replay = self.capture(lambda: self.learner.backward(inputs))
             if not self.graphs and not self._agrees(inputs, replay):
                 raise RuntimeError("it differs from the plain one")
             self.graphs[shape] = inputs, replay
+        except torch.OutOfMemoryError:
+            raise  # It would not help to go on without graphs. The caller tries fewer seeds.
         except RuntimeError as error:
             logger.warning("Training goes on without CUDA graphs, since a captured step failed: %s", error)
             self.trusted = False
+            self.graphs.clear()
 
     def _agrees(self, inputs: Batch, replay: Callable[[], Tensor]) -> bool:
         with self._same_dropout():
@@ -81,6 +86,12 @@ class GraphedBackward:
             captured = replay(), self.learner.gradient
         return all((a - b).norm() <= TOLERANCE * a.norm() for a, b in zip(plain, captured, strict=True))
 
-    def _same_dropout(self) -> AbstractContextManager:
+    @contextmanager
+    def _same_dropout(self) -> Iterator[None]:
         """Leave the random numbers as they were: a resumed run captures at other moments than an unbroken one."""
-        return torch.random.fork_rng(devices=[self.learner.device] if self.learner.device.type == "cuda" else [])
+        keys = cast(HashedDropout, self.learner.dropout).keys
+        before = keys.clone()
+        try:
+            yield
+        finally:
+            keys.copy_(before)

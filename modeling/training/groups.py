@@ -8,17 +8,20 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, InitProcessGroupKwargs
 from torch import Tensor
 
 from morpholens.core.errors import InputError
+from morpholens.modeling.devices import device_named
 from morpholens.modeling.workers import stop_if_another_task_failed
 
 SPIN_SECONDS = 0.001  # Sleeping at once would add a wake-up to every step.
 SLEEP_MILLISECONDS = 100
+PATIENCE = timedelta(days=14)  # A process with few seeds, or none, waits while the others train theirs.
 TURNS = 2  # Sets of slots, so that a quick process can write the next sum while a slow one reads the last.
 
 
@@ -120,10 +123,20 @@ class LocalGroup(WorkerGroup):
 
 def start_accelerator() -> Accelerator:
     # Without `cpu`, a launch on a machine that has no GPU gives every process rank 0.
-    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    accelerator = Accelerator(
+        cpu=not torch.cuda.is_available(), kwargs_handlers=[InitProcessGroupKwargs(timeout=PATIENCE)]
+    )
     if accelerator.num_processes != int(os.environ.get("WORLD_SIZE", 1)):
         raise InputError("the launched processes did not find each other; see docs/performance.md")
     if accelerator.num_processes > 1:
         # A group that is still open when Python ends can abort its process, and the launcher then kills the others.
         atexit.register(accelerator.state.destroy_process_group)
     return accelerator
+
+
+def device_of(accelerator: Accelerator, name: str | None) -> torch.device:
+    if accelerator.num_processes == 1:
+        return device_named(name)
+    if name not in (None, accelerator.device.type):
+        raise InputError(f"--device {name}: under accelerate launch, it is the launch that chooses the devices")
+    return accelerator.device

@@ -7,12 +7,14 @@ from torch import Tensor
 
 from morpholens.core.models.vocabulary import PAD, UNK
 from morpholens.modeling.networks.configuration import InflectionConfig
+from morpholens.modeling.networks.dropout import Dropout, HashedDropout
 from morpholens.modeling.networks.layers import Layers
 from morpholens.modeling.networks.network import Encoding, Network
-from morpholens.modeling.networks.operators import Dropout
 from morpholens.modeling.training.adadelta import Adadelta
 from morpholens.modeling.training.batches import DROPOUT, Batch, generator
 from morpholens.modeling.training.recipes import Recipe
+
+WEIGHT_COPIES = 7  # The weights, the best ones, two of their gradient, and the optimiser's three.
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
@@ -41,7 +43,7 @@ class Learner:
         self.seeds = seeds
         self.device = device
         self.dtype = compute_dtype(device)
-        self.dropout = Dropout()
+        self.dropout = Dropout() if device.type == "cpu" else HashedDropout(len(seeds), device)
         rows = []
         for seed in seeds:
             parameters = dict(layers_class.from_seed(config, seed).named_parameters())
@@ -64,13 +66,11 @@ class Learner:
     def start_epoch(self, epoch: int, rank: int = 0) -> None:
         """Fix this epoch's dropout. Processes that share a batch draw different masks."""
         generators = [generator(DROPOUT + rank, seed, epoch) for seed in self.seeds]
-        if self.device.type == "cpu":
-            self.dropout = Dropout(generators)
-        else:
-            torch.cuda.manual_seed(int(generators[0].integers(1 << 62)))
+        self.dropout.start_epoch(generators)
 
     def backward(self, batch: Batch, kernels: bool = True) -> Tensor:
         """Fill `gradient`, and return each seed's summed negative log probability."""
+        self.dropout.start_step()
         weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
         network = self.layers_class.network_class(self.config, weights, self.dropout, kernels)
         losses = -network.score(batch.target, _encoded(network, batch)).sum(1)
@@ -79,6 +79,18 @@ class Learner:
         )
         torch._foreach_copy_(list(self.named(self.gradient).values()), gradients)
         return losses.detach()
+
+    def bytes_for(self, batch: Batch) -> int:
+        """About what a step of the plain equations takes: what autograd keeps, as much again, and the weights."""
+        kept = {}
+
+        def note(tensor: Tensor) -> Tensor:
+            kept[tensor.untyped_storage().data_ptr()] = tensor.numel() * torch.float32.itemsize
+            return tensor
+
+        with torch.random.fork_rng(devices=[]), torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+            self.backward(batch, kernels=False)
+        return 2 * sum(kept.values()) + WEIGHT_COPIES * self.weights.nbytes
 
     def update(self, learning_rate: float) -> None:
         scale = self.recipe.clip / (torch.linalg.vector_norm(self.gradient, dim=1, keepdim=True) + 1e-6)

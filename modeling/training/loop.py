@@ -4,7 +4,7 @@ import json
 import logging
 import math
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,9 @@ class Job:
     def steps_per_epoch(self) -> int:
         return len(self.train.spans(self.recipe.batch_size))
 
+    def state_path(self, stack: list[int]) -> Path:
+        return self.folder.state / f"seeds-{stack[0]}-{stack[-1]}.safetensors"
+
 
 @dataclass
 class Progress:
@@ -74,7 +77,7 @@ class StackTrainer:
     """Every member of the group holds the same weights. Its first member alone writes and reports."""
 
     def __init__(self, job: Job, seeds: list[int], group: WorkerGroup) -> None:
-        self.job = job
+        self.job = job = replace(job, train=job.train.on(job.device), validation=job.validation.on(job.device))
         self.seeds = seeds
         self.group = group
         self.progress = Progress()
@@ -82,7 +85,7 @@ class StackTrainer:
         self.chosen = self.learner.weights.clone()
         on_gpu = job.device.type == "cuda"
         self.backward = GraphedBackward(self.learner, job.train, CudaCapture()) if on_gpu else self.learner.backward
-        self.state_path: Path = job.folder.state / f"seeds-{seeds[0]}-{seeds[-1]}.safetensors"
+        self.state_path = job.state_path(seeds)
 
     def run(self) -> Progress:
         job = self.job
@@ -152,7 +155,7 @@ class StackTrainer:
         right = self.learner.judge()
         counts = torch.zeros(len(self.seeds) + 1, device=self.job.device)
         for rows in examples.in_order(len(self.seeds), VALIDATION_BATCH)[self.group.rank :: self.group.size]:
-            counts[:-1] += right(examples.batch(rows).to(self.job.device)).sum(1)
+            counts[:-1] += right(examples.batch(rows)).sum(1)
             counts[-1] += rows.shape[1]
         self.group.add_up(counts)
         *correct, total = counts.long().tolist()

@@ -3,7 +3,7 @@
 import gc
 import math
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,10 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
+from morpholens.core.errors import InputError
+from morpholens.modeling.devices import usable_bytes
 from morpholens.modeling.training.groups import LaunchedGroup, SharedMemory, WorkerGroup
+from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.loop import Job, Progress, StackTrainer
 from morpholens.modeling.training.recipes import Recipe
 from morpholens.modeling.workers import available_cores, run_tasks, start_workers
@@ -34,7 +37,8 @@ def train_seeds(job: Job, accelerator: Accelerator) -> dict[str, float]:
     """Train every seed of the run, and return its steps and the steady time of a step of all seeds."""
     gc.freeze()  # Otherwise the collector keeps walking all that was imported.
     try:
-        workers = _launched(job, accelerator) if accelerator.num_processes > 1 else _on_this_machine(job)
+        with torch.cuda.device(job.device) if job.device.type == "cuda" else nullcontext():
+            workers = _launched(job, accelerator) if accelerator.num_processes > 1 else _on_this_machine(job)
     finally:
         gc.unfreeze()
     return {
@@ -48,10 +52,38 @@ def _shares(seeds: list[int], parts: int) -> list[list[int]]:
 
 
 def _train(job: Job, seeds: list[int], group: WorkerGroup) -> list[Progress]:
-    if not seeds:
-        return []
-    stacks = math.ceil(len(seeds) / (CPU_STACK if job.device.type == "cpu" else GPU_STACK))
-    return [StackTrainer(job, stack, group).run() for stack in _shares(seeds, stacks)]
+    """Stack after stack. One that the GPU's memory cannot hold after all is halved."""
+    most = CPU_STACK if job.device.type == "cpu" else largest_stack(job, usable_bytes(job.device))
+    finished = []
+    while seeds:
+        stack = _next_stack(job, seeds, most)
+        try:
+            finished.append(StackTrainer(job, stack, group).run())
+            seeds = seeds[len(stack) :]
+            continue
+        except torch.OutOfMemoryError:
+            if len(stack) == 1 or job.state_path(stack).exists():
+                raise InputError(f"{job.device} ran out of memory; free some, and go on with --resume") from None
+        most = len(stack) // 2
+        gc.collect()  # Only here, where the error no longer holds the stack's tensors and graphs.
+        torch.cuda.empty_cache()
+    return finished
+
+
+def _next_stack(job: Job, seeds: list[int], most: int) -> list[int]:
+    """One that an interrupted run began, however much memory was free then; or else an even share."""
+    for size in range(1, min(len(seeds), GPU_STACK) + 1):
+        if job.state_path(seeds[:size]).exists():
+            return seeds[:size]
+    return _shares(seeds, math.ceil(len(seeds) / most))[0]
+
+
+def largest_stack(job: Job, memory: int) -> int:
+    """How many seeds fit, by what one needs for the batch with the longest words."""
+    learner = Learner(job.layers_class, job.config, job.recipe, job.folder.seeds[:1], torch.device("cpu"))
+    batches = job.train.epoch(0, learner.seeds, 0, job.recipe.batch_size, sort_targets=True)
+    largest = max(batches, key=lambda rows: rows.size * job.train.sources.lengths[rows].max() ** 2)
+    return int(np.clip(memory // learner.bytes_for(job.train.batch(largest)), 1, GPU_STACK))
 
 
 def _train_in_group(job: Job, seeds: list[int], memory: SharedMemory, rank: int) -> list[Progress]:

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from morpholens.core.models.vocabulary import EOS, PAD, SPECIAL_TOKENS
+from morpholens.modeling.networks.operators import add_at
 
 COPY, DOUBLE, DELETE, FIRST_INSERTION = range(4)
 COPY_BIAS = 3.0  # Copying is the default, and must be unlearnt.
@@ -61,7 +62,7 @@ def follow_edits(
     inserted = (reached[..., None, :] @ edits)[..., 0, FIRST_INSERTION:]
     special = len(SPECIAL_TOKENS)
     total = F.pad(inserted, (special, vocabulary_size - special - inserted.shape[-1]))
-    total = total.scatter_add(-1, symbols[:, None].expand_as(reached), reached * (copies + doubles))
+    total = add_at(total, symbols[:, None].expand_as(reached), reached * (copies + doubles))
     return as_log_probabilities(total), Lattice(reach[-1], edits[:, -1], torch.zeros_like(reach[-1][..., 0]))
 
 
@@ -71,7 +72,8 @@ def as_log_probabilities(total: Tensor) -> Tensor:
 
 def _skips(deletions: Tensor, within: Tensor) -> Tensor:
     """The chance [..., from, to] of deleting everything between two positions."""
-    before = F.pad((deletions[..., :-1] + SMALLEST).log().cumsum(-1), (1, 0))
+    earlier = deletions.new_ones(deletions.shape[-1], deletions.shape[-1]).triu(1)
+    before = (deletions + SMALLEST).log() @ earlier  # On a GPU, `cumsum` would round otherwise each time.
     return (before[..., None, :] - before[..., None]).clamp(LOWEST, 0).exp().triu() * within[..., None, :]
 
 

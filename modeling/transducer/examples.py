@@ -1,7 +1,7 @@
 """The transducer's batches, in which each word comes with its relatives among the training rows."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from morpholens.modeling import kernels
 from morpholens.modeling.networks.network import Extras
 from morpholens.modeling.training.batches import Batch, Examples, Stored
 from morpholens.modeling.transducer.configuration import word_dtype
-from morpholens.modeling.transducer.neighbours import NeighbourBatch, NeighbourTensors
+from morpholens.modeling.transducer.neighbours import NeighbourBatch, NeighbourTables, NeighbourTensors
 from morpholens.modeling.transducer.stored_words import pack_words
 from morpholens.modeling.transducer.word_memory import memory_of
 
@@ -54,8 +54,8 @@ class TransducerExamples(Examples):
             return {}
         return {"insertable": sorted({len(SPECIAL_TOKENS), *self.inserted})}  # Never none: the commonest symbol joins.
 
-    def extras(self, rows: np.ndarray) -> Extras:
-        return self.neighbours.take(rows, len(self.vocabulary.tags))
+    def extras_on(self, device: torch.device) -> Callable[[np.ndarray], Extras]:
+        return NeighbourTables(self.neighbours, len(self.vocabulary.tags), device).take
 
     def is_new(self, batch: Batch) -> Tensor:
         return NeighbourTensors(*batch.extras).forms[0, :, 0, 0] == PAD

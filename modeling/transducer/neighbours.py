@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from morpholens.core.models.vocabulary import Sequences
+from morpholens.modeling.training.device_sequences import DeviceSequences
 
 
 class Kind(Enum):
@@ -52,8 +53,19 @@ class NeighbourBatch(NamedTuple):
         tags, facts, forms = zip(*parts, strict=True)
         return cls(np.concatenate(tags), np.concatenate(facts), Sequences.joined(forms))
 
-    def take(self, rows: np.ndarray, tag_count: int) -> NeighbourTensors:
-        slots = rows[..., None] * len(KINDS) + np.arange(len(KINDS))
-        width = max(1, self.forms.lengths[slots].max())
-        tags = np.unpackbits(self.tags[rows], axis=-1, count=max(1, tag_count), bitorder="little")
-        return NeighbourTensors(*map(torch.from_numpy, (tags, self.facts[rows], self.forms.padded(slots, width))))
+
+class NeighbourTables:
+    """A `NeighbourBatch` on a device."""
+
+    def __init__(self, batch: NeighbourBatch, tag_count: int, device: torch.device) -> None:
+        self.widths = batch.forms.lengths.reshape(-1, len(KINDS)).max(1, initial=1)
+        self.tags, self.facts = (torch.from_numpy(array).to(device) for array in (batch.tags, batch.facts))
+        self.forms = DeviceSequences(batch.forms, device)
+        tags = torch.arange(max(1, tag_count), device=device)
+        self.tag_bytes, self.tag_bits = tags // 8, (tags % 8).to(torch.uint8)
+
+    def take(self, rows: np.ndarray) -> NeighbourTensors:
+        words = torch.from_numpy(rows).to(self.tags.device, non_blocking=True)
+        slots = words[..., None] * len(KINDS) + torch.arange(len(KINDS), device=words.device)
+        tags = self.tags[words][..., self.tag_bytes] >> self.tag_bits & 1
+        return NeighbourTensors(tags, self.facts[words], self.forms.padded(slots, self.widths[rows].max()))

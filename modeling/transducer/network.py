@@ -13,12 +13,19 @@ from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import PAD, UNK, Sequences
 from morpholens.modeling import kernels
 from morpholens.modeling.networks.network import Encoding, Extras, Memory, State, log_probability, preceding
-from morpholens.modeling.networks.operators import TokenLinear, linear, lookup
+from morpholens.modeling.networks.operators import TokenLinear, add_at, linear, lookup
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
 from morpholens.modeling.transducer.configuration import TransducerConfig
 from morpholens.modeling.transducer.edit_lattice import MOST_LEFT_OUT, Lattice, follow_edits
 from morpholens.modeling.transducer.matching import ALLIES_SCALE, LEVELS, ages, graded, matches, place_features
-from morpholens.modeling.transducer.neighbours import DISTANCE, FACT_RANGE, KINDS, Kind, NeighbourTensors
+from morpholens.modeling.transducer.neighbours import (
+    DISTANCE,
+    FACT_RANGE,
+    KINDS,
+    Kind,
+    NeighbourTables,
+    NeighbourTensors,
+)
 from morpholens.modeling.transducer.stored_words import unpack_lemmas, unpack_words
 from morpholens.modeling.transducer.word_alphabets import alphabet_size, in_alphabets, over_vocabulary, word_alphabets
 from morpholens.modeling.transducer.word_memory import memory_of
@@ -96,8 +103,8 @@ class TransducerNetwork(RecurrentNetwork):
         vocabulary = self.config.vocabulary
         rows = np.arange(len(source))
         relatives = memory_of(self.words, vocabulary).relatives(Sequences.of_padded(source.cpu().numpy()), rows)
-        neighbours = relatives.take(rows, len(vocabulary.tags))
-        extras = tuple(part.to(source.device).expand(seeds, -1, -1, -1) for part in neighbours)
+        neighbours = NeighbourTables(relatives, len(vocabulary.tags), source.device).take(rows)
+        extras = tuple(part.expand(seeds, -1, -1, -1) for part in neighbours)
         vectors = None if vectors is None else vectors.expand(seeds, -1, -1)
         return self.encode(self.without_tags(source).T.expand(seeds, -1, -1), vectors, extras)
 
@@ -201,7 +208,7 @@ class TransducerNetwork(RecurrentNetwork):
         scores, lattice = self.follow_edits(places, to_edits, symbols, tokens, before.lattice, memory)
         symbol, votes = self.vote(forms, in_forms, tokens, to_votes, memory["relatives"])
         symbol = in_alphabets(symbol, memory.get("alphabets"))
-        logits = scores.scatter_add(-1, symbol, votes.to(scores.dtype))
+        logits = add_at(scores, symbol, votes.to(scores.dtype))
         if not self.dropout:
             logits = logits * self.weights["log_inverse_temperature"].exp()[:, None, None]
             if is_recorded.any():

@@ -1,5 +1,7 @@
 """With thousands of symbols, each word gets its own alphabet: what the model can insert, and its lemma's symbols."""
 
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -8,12 +10,18 @@ from morpholens.core.models.vocabulary import SPECIAL_TOKENS
 
 def word_alphabets(symbols: Tensor, insertable: list[int], vocabulary_size: int) -> Tensor:
     """Each token's id [seed, word, token] in the word's alphabet. Those that the word cannot have share the last."""
-    common = torch.tensor([*range(len(SPECIAL_TOKENS)), *insertable], device=symbols.device)
+    common = _common_tokens(tuple(insertable), symbols.device)
     ids = torch.arange(alphabet_size(symbols, insertable), device=symbols.device)
     alphabets = ids[-1].repeat(*symbols.shape[:2], vocabulary_size)
     alphabets.scatter_reduce_(-1, symbols, ids[len(common) : -1].expand_as(symbols), "amin")
     alphabets[..., common] = ids[: len(common)]
     return alphabets
+
+
+@cache
+def _common_tokens(insertable: tuple[int, ...], device: torch.device) -> Tensor:
+    """Kept, since a CUDA graph cannot copy from the host."""
+    return torch.tensor([*range(len(SPECIAL_TOKENS)), *insertable], device=device)
 
 
 def alphabet_size(symbols: Tensor, insertable: list[int]) -> int:

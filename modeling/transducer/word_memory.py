@@ -84,8 +84,7 @@ class WordMemory:
         cells = np.array([self.cell_numbers.get(tags.tobytes(), NONE) for tags in found.tags[:, 0]], np.int64)
         search = kernels.recall.recall if kernels.are_worth_loading() else recall.recall
         search(self.index, Words(lemmas.ids, _bounds(lemmas.lengths)), cells, found, self._new_tallies())
-        forms = Sequences.of_padded(found.forms)
-        forms.ids = forms.ids.astype(np.min_scalar_type(self.first_tag))
+        forms = Sequences.of_padded(found.forms.astype(np.uint8) if self.first_tag <= 256 else found.forms)
         return NeighbourBatch(found.tags, found.facts.clip(max=FACT_RANGE - 1).astype(np.int8), forms)
 
     def _tags(self, sources: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import importlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +36,19 @@ def test_one_file_and_one_entry_add_an_architecture(monkeypatch, tmp_path):
     batch = tokenizer(lemmas, cells, padding=True, return_tensors="pt")
     ids = AutoModelForSeq2SeqLM.from_pretrained(tmp_path).generate(**batch)
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == forms
+
+
+def test_a_few_words_need_neither_transformers_nor_numba_and_registering_waits_for_the_first():
+    program = """
+import sys, morpholens.modeling
+model = morpholens.load("german-plurals")
+print(*model.inflect(["Hund"], "MASC"), *{"transformers", "numba", "torch._dynamo"} & set(sys.modules))
+from transformers import pipeline
+inflect = pipeline("inflection", model=str(model.source.folders[0]))
+print(inflect({"lemma": "Maus", "features": "FEM"})["prediction"])
+"""
+    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8", check=True).stdout
+    assert printed.split() == ["Hunde", "Mäuse"]
 
 
 def test_no_shared_file_knows_the_transducer():

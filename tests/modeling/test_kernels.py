@@ -3,28 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from toy import toy_rows
+from toy import job_of, toy_rows
 
 import morpholens
-from morpholens.core.classes import choose_scheme
-from morpholens.core.models.settings import Settings
-from morpholens.dataset_scripts.corpus import load_corpus
 from morpholens.modeling import kernels
 from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.training.learner import Learner
-from morpholens.modeling.training.run import make_job, recipe_for
 from morpholens.modeling.transducer import examples
 from morpholens.modeling.transducer.edit_lattice import MOST_LEFT_OUT
-
-SIZES = {"hidden_size": 16, "embedding_size": 8}
-
-
-def job_of(architecture, tmp_path):
-    corpus = load_corpus(toy_rows(80))
-    settings = Settings(architecture, "fast" if architecture == "transducer" else "paper", 2, config=SIZES)
-    scheme = choose_scheme(corpus.split("train"), corpus.language, corpus.segmenter)
-    recipe = recipe_for(settings, corpus)
-    return make_job([corpus], scheme, settings, recipe, None, settings.folder(tmp_path), torch.device("cpu"))
 
 
 def learner_after(job, steps):

@@ -6,7 +6,7 @@ import torch
 from toy import tiny_model
 
 from morpholens.core.models.vocabulary import BOS
-from morpholens.modeling.networks.operators import Dropout
+from morpholens.modeling.networks.dropout import Dropout
 
 VECTORS = {"kind": "file", "size": 5}
 VARIANTS = [

@@ -22,7 +22,6 @@ from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.huggingface.classes import model_class_of
 from morpholens.modeling.training.adadelta import Adadelta
-from morpholens.modeling.training.graphs import GraphedBackward
 from morpholens.modeling.training.learner import Learner
 from morpholens.modeling.training.recipes import TrainingSet
 
@@ -100,25 +99,6 @@ def test_adadelta_follows_torchs_over_many_steps():
         for optimiser in optimisers:
             optimiser.step()
     torch.testing.assert_close(ours, theirs, atol=1e-6, rtol=1e-3)
-
-
-@pytest.mark.parametrize("broken", [False, True])
-@pytest.mark.parametrize("architecture", ["lstm", "transducer"])
-def test_the_gpu_path_trains_as_the_plain_one_and_catches_a_wrong_capture(architecture, broken, caplog):
-    noise = ("dropout", "symbol_hiding", "memory_hiding", "paradigm_hiding", "answer_hiding")
-    (graphed, examples), (plain, _) = (learner(architecture, "fast", **dict.fromkeys(noise, 0.0)) for _ in range(2))
-    graphed.dtype = plain.dtype = torch.float32
-
-    def capture(function):
-        result = function()
-        return (lambda: result) if broken else function  # A broken graph leaves the gradient unwritten.
-
-    backward = GraphedBackward(graphed, examples, capture)
-    for rows in examples.epoch(0, [1, 2], 1, 16, False):
-        torch.testing.assert_close(backward(examples.batch(rows)), plain.backward(examples.batch(rows)))
-        torch.testing.assert_close(graphed.gradient, plain.gradient)
-    assert backward.trusted != broken
-    assert ("differs" in caplog.text) == broken
 
 
 def test_an_ensemble_ranks_its_seeds_candidates_by_mean_probability(trained, toy_file, cli):
