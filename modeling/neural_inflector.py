@@ -217,7 +217,7 @@ class NeuralInflector(Inflector):
 
         def searches(network: Network, share: int) -> Iterator[tuple[np.ndarray, Search]]:
             open_rows = np.flatnonzero(is_open.any(0))
-            for batch, encoding in self.encodings([queries[row] for row in open_rows], share=share):
+            for batch, encoding in self.encodings([queries[row] for row in open_rows.tolist()], share=share):
                 rows = open_rows[batch]
                 yield rows, Search(network, encoding if shifts is None else _shifted(encoding, shifts[rows]))
 
@@ -269,11 +269,11 @@ def _batches(lengths: np.ndarray, positions: int) -> Iterator[np.ndarray]:
     """Rows of similar length, the longest first. Sizes are powers of two: oneDNN compiles a kernel for each shape."""
     order = np.argsort(-lengths, kind="stable")
     while len(order):
-        longest = lengths[order[0]]
+        longest = int(lengths[order[0]])
         most = max(1, positions // longest)
-        similar = np.count_nonzero(lengths[order[:most]] >= SIMILAR_LENGTH * longest)
+        similar = int((lengths[order[:most]] >= SIMILAR_LENGTH * longest).sum())
         size = min(most, max(2 * similar - 1, FEWEST_WORDS))
-        rows, order = np.split(order, [1 << int(size).bit_length() - 1])
+        rows, order = np.split(order, [1 << size.bit_length() - 1])
         yield rows
 
 

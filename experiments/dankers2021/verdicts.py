@@ -52,7 +52,8 @@ def accuracy(seeds: pd.DataFrame = SKIPPED, test_rows: pd.DataFrame = SKIPPED) -
     lead = NOT_MEASURED
     if len(test_rows):
         atp, lstm = (rows_with(test_rows, {"model": name}) for name in ("atp", "lstm"))
-        lead = paired_difference(atp["lemma"], *(by_seed(rows, rows["last_letter_correct"]) for rows in (atp, lstm)))
+        of_atp, of_lstm = (by_seed(rows, rows["last_letter_correct"]) for rows in (atp, lstm))
+        lead = paired_difference(atp["lemma"], of_atp, of_lstm)
     yield finding("Table 2", "the LSTM gets more last letters right than atp", 0.033, lead)
 
 
@@ -113,7 +114,7 @@ def enforced(features: pd.DataFrame = SKIPPED, lengths: pd.DataFrame = SKIPPED) 
         paper = (paper_after - paper_before) / 100
         yield finding("Figure 5", f"enforcing {gender} draws {name}", paper, (after - before).estimate)
     for added, paper in S_BY_ENDING.items():
-        row = next(iter(rows_with(lengths, {"class": "-s", "added": added}).to_dict("records")), {})
+        row: dict = next(iter(rows_with(lengths, {"class": "-s", "added": added}).to_dict("records")), {})
         what = f"-s nouns that end in -s, with {added or 'nothing'} added"
         yield figure("Figure 4b", what, paper / 100, row.get("ending_share", []), row.get("ending_interval"))
         if added:

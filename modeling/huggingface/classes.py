@@ -1,7 +1,6 @@
 """Each architecture's model and config for transformers, made from its layers."""
 
 from dataclasses import fields
-from functools import cache
 from typing import Any
 
 from transformers import PreTrainedConfig
@@ -20,9 +19,17 @@ class EncoderDecoderConfig(PreTrainedConfig):
     decoder_start_token_id: int = BOS
 
 
-@cache
+_model_classes: dict[type[Layers], type[InflectionModel]] = {}
+
+
 def model_class_of(layers_class: type[Layers]) -> type[InflectionModel]:
     """`LSTMForInflection` for `LSTMLayers`."""
+    if layers_class not in _model_classes:
+        _model_classes[layers_class] = _new_model_class(layers_class)
+    return _model_classes[layers_class]
+
+
+def _new_model_class(layers_class: type[Layers]) -> type[InflectionModel]:
     plain_config = layers_class.config_class
 
     def finish_config(config: Any, **further: Any) -> None:

@@ -1,5 +1,6 @@
 """What all kernels compute with. Everything here can be vectorised, which a call to the C library's exp cannot."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,9 +19,9 @@ OPTIONS: dict[str, Any] = {
 kernel: Callable[[Callable], Any] = numba.njit(cache=True, nogil=True, **OPTIONS)
 inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
 
-ZERO, HALF, ONE, TWO = np.float32([0, 0.5, 1, 2])
-LOG_2, LOG2_E = np.float32([np.log(2), np.log2(np.e)])
-TAYLOR = tuple(np.float32([1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
+ZERO, HALF, ONE, TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
+LOG_2, LOG2_E = np.float32(np.log(2)), np.float32(np.log2(np.e))
+TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in reversed(range(7)))
 LARGEST_EXPONENT = np.float32(60)  # Far enough from denormal numbers, which are slow.
 
 

@@ -19,7 +19,7 @@ from morpholens.modeling.kernels.numbers import (
 )
 from morpholens.modeling.transducer.matching import ALLIES_SCALE, LEVELS
 
-THRESHOLDS = np.float32(LEVELS)
+THRESHOLDS = np.array(LEVELS, np.float32)
 
 
 class Layer(NamedTuple):

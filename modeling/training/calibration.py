@@ -18,7 +18,7 @@ from morpholens.modeling.training.groups import WorkerGroup
 
 LOG_INVERSE_TEMPERATURES = torch.arange(-14, 7) / 20  # Those that are tried.
 MIN_ROWS, MAX_ROWS = 30, 4000
-BATCH_SIZE = 64
+BATCH_SIZE = 256
 
 
 def fit_temperature(held_out: Iterable[tuple[Network, Examples]], group: WorkerGroup) -> Tensor:

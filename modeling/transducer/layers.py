@@ -57,7 +57,8 @@ class TransducerLayers(Layers):
 
     @classmethod
     def fault_in(cls, weights: dict[str, Tensor], config: InflectionConfig) -> str | None:
+        extremes = map(int, weights["words"].aminmax()) if len(weights["words"]) else []
         insertable = getattr(config, "insertable", None) or []
-        if all(token in range(config.vocab_size) for token in [*weights["words"].unique().tolist(), *insertable]):
+        if all(token in range(config.vocab_size) for token in [*extremes, *insertable]):
             return None
         return "its words have tokens that config.json lacks"

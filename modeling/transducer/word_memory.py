@@ -1,10 +1,11 @@
 """The transducer's memory: an index of its training rows, in which `recall` finds the relatives of a word."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from morpholens.core.edits import AnchoredRule, anchored_rule, anchored_rules, transfer
 from morpholens.core.models.vocabulary import EOS, Sequences, Vocabulary
@@ -12,10 +13,10 @@ from morpholens.modeling import kernels
 from morpholens.modeling.transducer import recall
 from morpholens.modeling.transducer.neighbours import FACT_RANGE, FACTS, KINDS, NeighbourBatch
 from morpholens.modeling.transducer.recall import NONE, Cells, Index, Paradigms, Rules, Slots, Tallies, Words
-from morpholens.modeling.transducer.stored_words import END, rows_as_texts
+from morpholens.modeling.transducer.stored_words import END, RowTexts, rows_as_texts
 
 WORDS_AT_ONCE, KEPT_TALLIES = 1024, 1021
-Row = tuple[str, int]  # A lemma spelt backwards, and a cell with a bit for each tag.
+Value = TypeVar("Value")
 
 
 def memory_of(words: np.ndarray, vocabulary: Vocabulary) -> "WordMemory":
@@ -29,31 +30,29 @@ def _indexed(words: bytes, dtype: np.dtype, first_tag: int, tag_count: int) -> "
 
 
 class WordMemory:
-    """`rows` are lemmas, tags and forms, as texts whose code points are token ids."""
-
-    def __init__(self, rows: list[tuple[str, str, str]], first_tag: int, tag_count: int) -> None:
+    def __init__(self, rows: RowTexts, first_tag: int, tag_count: int) -> None:
         self.first_tag = first_tag
         self.tag_bytes = tag_count // 8 + 1
-        forms, with_variants = _one_form_each(rows, first_tag)
-        keys = sorted(forms)
-        lemmas = {backwards: number for number, backwards in enumerate(dict.fromkeys(key[0] for key in keys))}
-        cells = {cell: number for number, cell in enumerate(sorted({cell for _, cell in keys}))}
-        self.cell_numbers = {cell.to_bytes(self.tag_bytes, "little"): number for cell, number in cells.items()}
-        row_forms = [forms[key] for key in keys]
-        row_rules, rules = _numbered(anchored_rules([backwards[::-1] for backwards, _ in keys], row_forms))
-        row_lemmas = np.array([lemmas[backwards] for backwards, _ in keys], np.int64)
-        row_cells = np.array([cells[cell] for _, cell in keys], np.int64)
+        lemma_of_row, lemmas = _numbered(rows.lemmas, key=lambda lemma: lemma[::-1])
+        cell_of = cache(lambda tags: sum(1 << ord(tag) - first_tag for tag in set(tags)))
+        cell_of_row, cells = _numbered(list(map(cell_of, rows.tags)), key=int)
+        self.cell_numbers = {cell.to_bytes(self.tag_bytes, "little"): number for number, cell in enumerate(cells)}
         tags = np.frombuffer(b"".join(self.cell_numbers), np.uint8).reshape(-1, self.tag_bytes)
-        has_variants = np.array([key in with_variants for key in keys], bool)
+
+        kept, has_variants = _one_form_each(lemma_of_row * len(cells) + cell_of_row, rows.forms)
+        row_lemmas, row_cells = lemma_of_row[kept], cell_of_row[kept]
+        forms = [rows.forms[row] for row in kept.tolist()]
+        # The order of the rules settles ties, so it must not depend on which rows came first.
+        row_rules, rules = _numbered(anchored_rules([rows.lemmas[row] for row in kept.tolist()], forms), key=str)
         self.index = Index(
-            lemmas=_words([backwards[::-1] for backwards in lemmas]),
+            lemmas=_words(lemmas),
             paradigms=Paradigms(
-                _bounds(np.bincount(row_lemmas)), tags[row_cells], _words(row_forms), row_rules, has_variants
+                _bounds(np.bincount(row_lemmas)), tags[row_cells], _words(forms), row_rules, has_variants
             ),
             cells=_by_cell(row_cells, row_lemmas, row_rules),
             rules=_rule_arrays(rules),
         )
-        self.longest_form = max(map(len, row_forms), default=0)
+        self.longest_form = max(map(len, forms), default=0)
         self.most_inserted = max((sum(len(inserted) for *_, inserted in rule) for rule in rules), default=0)
 
     def relatives(self, sources: Sequences, rows: np.ndarray, originals: Sequences | None = None) -> NeighbourBatch:
@@ -99,28 +98,19 @@ class WordMemory:
         return Tallies(counts, seen, np.full(len(commonest), NONE), commonest)
 
 
-def _one_form_each(rows: list[tuple[str, str, str]], first_tag: int) -> tuple[dict[Row, str], set[Row]]:
-    """Of variants, the commonest or else the first is kept. The set has the rows that had some."""
-
-    @cache
-    def cell_of(tags: str) -> int:
-        return sum(1 << ord(tag) - first_tag for tag in set(tags))
-
-    forms: dict[Row, str] = {}
-    with_variants = set()
-    for (lemma, tags, form), _ in Counter(rows).most_common():
-        row = lemma[::-1], cell_of(tags)
-        if row in forms:
-            with_variants.add(row)
-        else:
-            forms[row] = form
-    return forms, with_variants
+def _numbered(values: list[Value], key: Callable[[Value], Any]) -> tuple[np.ndarray, list[Value]]:
+    """Each value's place among the distinct ones, and these in order."""
+    numbers = {value: number for number, value in enumerate(sorted(dict.fromkeys(values), key=key))}
+    return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)), list(numbers)
 
 
-def _numbered(rules: list[AnchoredRule]) -> tuple[np.ndarray, list[AnchoredRule]]:
-    """Their order settles ties, so it must not depend on which rows came first."""
-    numbers = {rule: number for number, rule in enumerate(sorted(set(rules), key=str))}
-    return np.array([numbers[rule] for rule in rules], np.int64), list(numbers)
+def _one_form_each(questions: np.ndarray, forms: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """For each question in order, the row with its commonest form, or else its first; and whether it has variants."""
+    answers = questions * len(forms) + pd.factorize(np.array(forms, object))[0]
+    _, rows, counts = np.unique(answers, return_index=True, return_counts=True)
+    rows = rows[np.lexsort((rows, -counts, questions[rows]))]
+    _, best, variants = np.unique(questions[rows], return_index=True, return_counts=True)
+    return rows[best], variants > 1
 
 
 def _by_cell(cells: np.ndarray, lemmas: np.ndarray, rules: np.ndarray) -> Cells:

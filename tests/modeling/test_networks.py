@@ -6,6 +6,7 @@ import torch
 from toy import tiny_model
 
 from morpholens.core.models.vocabulary import BOS
+from morpholens.modeling.networks import operators
 from morpholens.modeling.networks.dropout import Dropout
 
 VECTORS = {"kind": "file", "size": 5}
@@ -69,9 +70,10 @@ def random_batch(seeds, words):
 
 
 @pytest.mark.parametrize(("seeds", "words"), [(1, 7), (3, 2)])
-@pytest.mark.parametrize("kernels", [True, False])
+@pytest.mark.parametrize(("kernels", "onednn"), [(True, True), (True, False), (False, False)])
 @pytest.mark.parametrize(("architecture", "config"), VARIANTS)
-def test_outputs_and_gradients_equal_torch_nn(architecture, config, kernels, seeds, words):
+def test_outputs_and_gradients_equal_torch_nn(architecture, config, kernels, onednn, seeds, words, monkeypatch):
+    monkeypatch.setattr(operators, "ONEDNN_PRODUCTS", onednn and torch.backends.mkldnn.is_available())
     models = [tiny_model(architecture, seed, **config) for seed in range(seeds)]
     source, tokens, vectors = random_batch(seeds, words)
     network = models[0].layers_class.network_class(models[0].config, stacked(models), Dropout(), kernels)

@@ -12,8 +12,8 @@ from rapidfuzz.distance import Postfix
 from morpholens.core.edits import anchored_rule, anchored_rules, transfer
 from morpholens.core.models.vocabulary import Sequences
 from morpholens.modeling import kernels
-from morpholens.modeling.transducer.neighbours import KINDS, SHARE, SHARED, VOTES, Kind
-from morpholens.modeling.transducer.stored_words import END
+from morpholens.modeling.transducer.neighbours import DISTANCE, KINDS, SHARE, SHARED, VOTES, Kind
+from morpholens.modeling.transducer.stored_words import END, RowTexts
 from morpholens.modeling.transducer.word_memory import WordMemory
 
 TAGS = "xyz"
@@ -28,7 +28,8 @@ def random_rows(count, seed=0, kinds=4):
 
 def recalled(rows, asked):
     sources = Sequences.of_texts([tags + lemma + END for lemma, tags, _ in asked])
-    found = WordMemory(rows, ord(TAGS[0]), len(TAGS)).relatives(sources, np.arange(len(asked)))
+    texts = RowTexts(*([row[part] for row in rows] for part in range(3)))
+    found = WordMemory(texts, ord(TAGS[0]), len(TAGS)).relatives(sources, np.arange(len(asked)))
     forms = np.array([form.removesuffix(END) for form in found.forms.texts()]).reshape(-1, len(KINDS))
     return forms, found.facts, found.tags
 
@@ -66,6 +67,12 @@ def test_a_training_row_has_the_relatives_that_it_would_have_if_it_were_new():
         assert found[0][0] == row[2]
         for as_known, as_new in zip(found, recalled([other for other in rows if other != row], [row]), strict=True):
             assert (as_known[1:] == as_new[0, 1:]).all()
+
+
+def test_of_variants_it_recalls_the_commonest_or_else_the_first():
+    rows = [("a", "x", "ab"), ("a", "x", "ac"), ("a", "x", "ac"), ("b", "x", "bd"), ("b", "x", "bc"), ("c", "x", "c")]
+    forms, facts, _ = recalled(rows, rows[2::2] + rows[-1:])
+    assert (forms[:, 0].tolist(), facts[:, 0, DISTANCE].tolist()) == (["ac", "bd", "c"], [1, 1, 0])
 
 
 @pytest.mark.parametrize("count", [0, 2000])
