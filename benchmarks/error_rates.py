@@ -1,13 +1,12 @@
 """How often intervals hold the truth, and findings are stated where there is nothing to find: docs/uncertainty.md.
 
-python benchmarks/error_rates.py [TRIALS]
+python benchmarks/error_rates.py ["NAME OF A ROW" ...]
 
 Each trial draws new lemmas and new seeds, and returns whether the event happened.
 """
 
 import sys
 from dataclasses import dataclass
-from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -34,6 +33,8 @@ from morpholens.systems.materials import GoldRows
 from morpholens.systems.notes import Notes
 
 SEEDS, LEMMAS = (1, 2, 3, 5, 25), (50, 500, 5000)
+HEADER = [f"{seeds} seed{'s' * (seeds > 1)}" for seeds in SEEDS]
+SLOW = {"A typical error": ([500], 100)}  # Its numbers of lemmas and of trials.
 SEED_DEVIATION = 0.015
 OF_LEMMA, OF_ROW, OF_CHANCE = 0.5, 0.25, 0.25  # Shares of the variance in how hard a row is for a seed.
 CLASSES = list("abcde")
@@ -253,18 +254,23 @@ def print_row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main(trials="1000"):
-    header = [f"{seeds} seed{'s' * (seeds > 1)}" for seeds in SEEDS]
-    for title, measures, worst, share in (("Coverage", COVERAGE, min, 1), ("False finding", FALSE_FINDINGS, max, 0.3)):
-        print_row(title, *header), print_row(*["---"] * (1 + len(SEEDS)))
-        for name, trial in measures.items():
-            rates = {cell: rate(trial, *cell, int(share * int(trials))) for cell in product(SEEDS, LEMMAS)}
-            print_row(name, *(f"{worst(rates[seeds, size] for size in LEMMAS):.1%}" for seeds in SEEDS))
-        print()
-    print_row("A gap of 6 points is found", *header), print_row(*["---"] * (1 + len(SEEDS)))
-    for size in LEMMAS:
-        print_row(f"{size:,} lemmas", *(f"{rate(gap_is_found, seeds, size, int(trials)):.0%}" for seeds in SEEDS))
+def print_table(title, measures, worst, trials, chosen):
+    print_row(title, *HEADER), print_row(*["---"] * (1 + len(SEEDS)))
+    for name, trial in measures.items():
+        if not chosen or name in chosen:
+            sizes, count = SLOW.get(name, (LEMMAS, trials))
+            print_row(name, *(f"{worst(rate(trial, seeds, size, count) for size in sizes):.1%}" for seeds in SEEDS))
+    print()
+
+
+def main(chosen):
+    print_table("Coverage", COVERAGE, min, 1000, chosen)
+    print_table("False finding", FALSE_FINDINGS, max, 300, chosen)
+    if not chosen:
+        print_row("A gap of 6 points is found", *HEADER), print_row(*["---"] * (1 + len(SEEDS)))
+        for size in LEMMAS:
+            print_row(f"{size:,} lemmas", *(f"{rate(gap_is_found, seeds, size, 1000):.0%}" for seeds in SEEDS))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1:])

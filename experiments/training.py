@@ -159,16 +159,14 @@ def write_cards(
     for seed in run.seeds if has_several else []:
         of_seed = {split: _figures(predictions.of_seed(seed)) for split, predictions in by_split.items()}
         write_model_card(run.of_seed(seed), model.description, corpus, [seed], of_seed, Remarks())
-    figures = {}
+    figures, remarks = {}, remarks or Remarks()
     for split, predictions in by_split.items():
         notes = {name: value for name, value in asdict(predictions.notes).items() if name not in ("data", "split")}
         figures[split] = _figures(predictions) | notes
+        calibration = Calibration.of(reliability_of(model, predictions))
+        figures[split]["calibration_error"] = calibration.error
+        if split == "test":  # Validation rows fitted the temperature, so they would flatter it.
+            remarks = replace(remarks, calibration=str(calibration))
         figures[split]["seed_accuracies"] = predictions.seed_accuracies if has_several else []
-    remarks = remarks or Remarks()
-    # Validation rows fitted the temperature, so they would flatter it.
-    if "test" in by_split and len(table := reliability_of(model, by_split["test"])):
-        calibration = Calibration.of(table)
-        figures["test"]["calibration_error"] = calibration.error
-        remarks = replace(remarks, calibration=str(calibration))
     write_model_card(out, model.description, corpus, run.seeds, figures, remarks)
     return figures

@@ -60,9 +60,9 @@ class Search:
                 rival = rival.maximum(score + scores.scatter_(-1, token, -torch.inf).amax(-1))
             score = score + best[..., 0]
             ids = torch.cat([ids, token], -1)
-            active = active & (score > rival + MARGIN) & self.network.is_within_bounds(state)
+            active = active & (score > rival + MARGIN)
             ended = active & (token[..., 0] == EOS)
-            _record(found, ended, rows, ids, score)
+            _record(found, ended & self.network.is_within_bounds(state), rows, ids, score)
             active = active & ~ended
             encoding = Encoding(state, encoding.memory)
             if not active.any():

@@ -29,9 +29,11 @@ from morpholens.modeling.transducer.edit_lattice import (
     DELETE,
     DOUBLE,
     FIRST_INSERTION,
+    IF_ENDED,
     LOWEST,
     MOST_LEFT_OUT,
     SMALLEST,
+    SO_FAR,
     Lattice,
     as_log_probabilities,
 )
@@ -104,7 +106,7 @@ class _FollowEdits(Function):
     ) -> tuple[Tensor, ...]:
         inputs = Inputs(as_float32(places.movedim(-1, 0)), as_array(symbols), as_array(tokens), *map(as_float32, layer))
         seeds, steps, words = tokens.shape
-        shapes = [symbols.shape, (*symbols.shape, inputs.output_bias.shape[1]), (seeds, words)]
+        shapes = [symbols.shape, (*symbols.shape, inputs.output_bias.shape[1]), (seeds, words, 2)]
         end = State(*(np.zeros(shape, np.float32) for shape in shapes))
         begin = State(*(part[:0] for part in end)) if start is None else State(*map(as_float32, start))
         total = np.zeros((seeds, steps, words, size), np.float32)
@@ -159,7 +161,7 @@ def _forward(
         for word in range(words):
             visits.bounds[seed, word, 0] = count
             _follow_word(inputs, begin, end, total, visits, seed, word, threshold)
-            if may_repeat and not end.left_out[seed, word] <= MOST_LEFT_OUT:
+            if may_repeat and not end.left_out[seed, word, IF_ENDED] <= MOST_LEFT_OUT:
                 _follow_word(inputs, begin, end, total, visits, seed, word, UNPRUNED)
             count = visits.bounds[seed, word, -1]
 
@@ -173,7 +175,7 @@ def _follow_word(
     entered, sources, skips = np.zeros(len(symbols) + 1), np.zeros(len(symbols)), np.zeros(len(symbols))
     hidden, sums = np.empty(keys.shape[1], np.float32), np.zeros(total.shape[3])
     count = visits.bounds[seed, word, 0]
-    left_out = begin.left_out[seed, word] if len(begin.reach) else 0.0
+    left_out = begin.left_out[seed, word, SO_FAR] if len(begin.reach) else 0.0
     for step in range(total.shape[1]):
         token = inputs.tokens[seed, step, word]
         if step or len(begin.reach):
@@ -214,7 +216,9 @@ def _follow_word(
         for token in range(len(sums)):
             total[seed, step, word, token] = sums[token] if sums[token] > UNPRUNED else 0.0
         visits.bounds[seed, word, step + 1] = count
-    end.left_out[seed, word] = min(left_out, 1.0)
+        if written:
+            end.left_out[seed, word, SO_FAR] = min(left_out, 1.0)
+            end.left_out[seed, word, IF_ENDED] = min(left_out / max(sums[EOS], UNPRUNED), 1.0)
 
 
 @inlined

@@ -15,9 +15,10 @@ OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+HELPER_OPTIONS: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}  # Quicker to compile.
 # Numba's cache notices a change only in the file of the kernel itself. After editing a helper, delete __pycache__.
 kernel: Callable[[Callable], Any] = numba.njit(cache=True, nogil=True, **OPTIONS)
-inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+inlined: Callable[[Callable], Any] = numba.njit(forceinline=True, **HELPER_OPTIONS)
 
 ZERO, HALF, ONE, TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
 LOG_2, LOG2_E = np.float32(np.log(2)), np.float32(np.log2(np.e))

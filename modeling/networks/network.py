@@ -151,6 +151,7 @@ class Network(ABC):
         return pruning
 
     def is_within_bounds(self, state: State) -> Tensor | bool:
+        """For each form [seed, word], were it to end here."""
         return True
 
     def drop(self, x: Tensor, rate: float | None = None) -> Tensor:

@@ -15,6 +15,7 @@ from morpholens.core.models.vocabulary import EOS, PAD, SPECIAL_TOKENS
 from morpholens.modeling.networks.operators import add_at
 
 COPY, DOUBLE, DELETE, FIRST_INSERTION = range(4)
+SO_FAR, IF_ENDED = range(2)
 COPY_BIAS = 3.0  # Copying is the default, and must be unlearnt.
 LOWEST = -20.0  # Log probabilities are raised to this. Denormal numbers are slow, and no form may be impossible.
 SMALLEST = 1e-9  # Added to the chances of deleting and of staying, for the same reasons.
@@ -24,7 +25,8 @@ MOST_LEFT_OUT = 0.001  # The share of a form's probability that pruning may cost
 class Lattice(NamedTuple):
     """The chance that the head reaches each position [seed, word, position], and of each edit there [..., edit].
 
-    Where positions were pruned, `left_out` [seed, word] bounds their share of the written symbols' probability.
+    `left_out` [seed, word, 2] bounds the pruned positions' share in the probability of what has been written SO_FAR,
+    and in that of the form IF_ENDED here.
     """
 
     reach: Tensor
@@ -63,7 +65,7 @@ def follow_edits(
     special = len(SPECIAL_TOKENS)
     total = F.pad(inserted, (special, vocabulary_size - special - inserted.shape[-1]))
     total = add_at(total, symbols[:, None].expand_as(reached), reached * (copies + doubles))
-    return as_log_probabilities(total), Lattice(reach[-1], edits[:, -1], torch.zeros_like(reach[-1][..., 0]))
+    return as_log_probabilities(total), Lattice(reach[-1], edits[:, -1], total.new_zeros(*symbols.shape[:2], 2))
 
 
 def as_log_probabilities(total: Tensor) -> Tensor:

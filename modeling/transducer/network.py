@@ -16,7 +16,7 @@ from morpholens.modeling.networks.network import Encoding, Extras, Memory, State
 from morpholens.modeling.networks.operators import TokenLinear, add_at, linear, lookup
 from morpholens.modeling.networks.recurrent import RecurrentNetwork
 from morpholens.modeling.transducer.configuration import TransducerConfig
-from morpholens.modeling.transducer.edit_lattice import MOST_LEFT_OUT, Lattice, follow_edits
+from morpholens.modeling.transducer.edit_lattice import IF_ENDED, MOST_LEFT_OUT, Lattice, follow_edits
 from morpholens.modeling.transducer.matching import ALLIES_SCALE, LEVELS, ages, graded, matches, place_features
 from morpholens.modeling.transducer.neighbours import (
     DISTANCE,
@@ -234,7 +234,7 @@ class TransducerNetwork(RecurrentNetwork):
         return self.is_compiled and (bool(self.dropout) or not torch.is_grad_enabled())
 
     def is_within_bounds(self, state: State) -> Tensor | bool:
-        return cast(Lattice, DecoderState(*state).lattice).left_out <= MOST_LEFT_OUT
+        return cast(Lattice, DecoderState(*state).lattice).left_out[..., IF_ENDED] <= MOST_LEFT_OUT
 
     def follow_edits(
         self, places: Tensor, queries: Tensor, symbols: Tensor, tokens: Tensor, start: Lattice | None, memory: Memory

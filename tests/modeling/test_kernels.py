@@ -54,7 +54,8 @@ def test_pruning_changes_no_answer_and_keeps_within_its_bound(monkeypatch):
     model = morpholens.load("german-plurals")
     rows = morpholens.load_data("german-nouns")["test"].to_pandas()[:150]
     lemmas, cells = ["Ur" + lemma.lower() for lemma in rows["lemma"]], rows["features"].tolist()
-    shortened = [lemma[:3] + lemma[6:] + "en" for lemma in lemmas]  # Only pruned paths explain these.
+    # Only pruned paths explain these.
+    shortened = [lemma[:3] + lemma[6:] + "en" for lemma in lemmas[:75]] + [lemma[:-3] for lemma in lemmas[75:]]
     results = []
     for is_compiled in (False, True):
         monkeypatch.setattr(kernels, "are_worth_loading", lambda answer=is_compiled: answer)
