@@ -33,6 +33,10 @@ SECTIONS = {  # Each table's title and caption.
         "(trained on) are left out.",
     ),
     "coverage": ("By vector coverage", "Test rows."),
+    "epochs": (
+        "Vectors or epochs",
+        "Each seed's best greedy accuracy on validation rows: in all epochs, and early, in as many as the base has.",
+    ),
     "controls": ("Controls", "On test rows. wide has 600-dimensional embeddings and no vectors."),
     "categories": ("Table 10", "Errors of all seeds without (first) and with vectors (second)."),
     "verbs": ("Table 11", "Personal forms from OpenCorpora, by conjugation, without training forms."),
@@ -93,6 +97,7 @@ class King2020:
             "examples": examples,
             "accuracy": tables.accuracy_table(found),
             "coverage": tables.coverage_table(found["base"]["test"], found["vectors"]["test"], self.vectors),
+            "epochs": tables.epochs_table(models),
             "controls": tables.control_table(found),
             "categories": tables.category_table(found),
         }

@@ -110,6 +110,18 @@ def control_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
     )
 
 
+def epochs_table(models: Mapping[str, Inflector]) -> pd.DataFrame:
+    """The paper trains for longer with vectors. So a system's best epoch is also found among as few as the base's."""
+    histories = {name: model.history() for name, model in models.items()}
+    limit, records = histories["base"]["epoch"].max(), []
+    for name, history in histories.items():
+        best = history.groupby("seed")["accuracy"].max()
+        early = history[history["epoch"] <= limit].groupby("seed")["accuracy"].max()
+        records.append((name, history["epoch"].max(), best.mean(), best.std(), early.mean(), early.std()))
+    columns = ["system", "epochs", "accuracy", "deviation", "early_accuracy", "early_deviation"]
+    return pd.DataFrame(records, columns=columns)
+
+
 def error_kinds(predictions: Predictions) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Table 6 over all seeds' errors, and three examples of each kind."""
     analysis, records, examples = labelled(predictions), [], []

@@ -53,6 +53,9 @@ def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, mo
     ours = table.loc[("single", "test"), ["first_accuracy", "second_accuracy", "difference"]].tolist()
     assert ours == pytest.approx([right["base"], right["vectors"], right["vectors"] - right["base"]])
     assert 0 < right["base"] != right["vectors"]
+    epochs = pd.read_csv(tmp_path / "tables/epochs-1.tsv", sep="\t").set_index("system")
+    best = morpholens.load(tmp_path / "vectors").history().groupby("seed")["accuracy"].max().mean()
+    assert epochs.loc["vectors", ["accuracy", "early_accuracy"]].tolist() == pytest.approx([best, best])
     verdicts = pd.read_csv(tmp_path / "tables/verdicts-2.tsv", sep="\t").set_index("what")
     assert verdicts.loc["single, test, without vectors", "verdict"] == "lower"
     header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers-1.tsv").read_text().splitlines())

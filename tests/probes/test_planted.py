@@ -92,8 +92,9 @@ def test_a_report_on_several_seeds_goes_by_their_mean():
         rows.assign(seed=seed, prediction=rows["form"].mask(rows["features"] == gender, "x"))
         for seed, gender in wrong_for.items()
     )
-    evaluation = morpholens.evaluate(table, language="de").result
-    paragraph, _, by_class = evaluation.blocks()
+    evaluation = morpholens.evaluate(table, language="de", by=["class", "length"]).result
+    paragraph, _, by_class, by_length = evaluation.blocks()
+    assert by_length.rows["group"].tolist() == [3, 4, 5] and by_length.rows["interval"].map(len).eq(2).all()
     assert "a seed gets 66.7%" in paragraph and "ensemble, they score 100.0%" in paragraph
     assert by_class.rows["accuracy"].tolist() == pytest.approx([2 / 3] * 3)
     assert all(low < 0.1 for low, _ in by_class.rows["interval"])
