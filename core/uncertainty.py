@@ -166,11 +166,11 @@ def share_margin(share: float, words: float) -> float:
 def gaps_by_chance(chances: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     """How far the shares in groups of `counts` words lie from their true `chances`: on average, and at worst.
 
-    The gap is the mean over words, and its worst is exceeded in 5% of samples.
+    The gap is the mean over words, and its worst is the upper end of its 95% range.
     """
     hits = np.random.default_rng(0).binomial(counts, chances.clip(0, 1), (SIMULATIONS, len(counts)))
     gaps = np.abs(hits - chances * counts).sum(1) / counts.sum()
-    return float(gaps.mean()), float(np.quantile(gaps, LEVEL, method="higher"))
+    return float(gaps.mean()), float(np.quantile(gaps, (1 + LEVEL) / 2, method="higher"))
 
 
 def seed_margin(values: Any, level: float = LEVEL) -> float:
