@@ -1,6 +1,6 @@
 """Times morpholens beside OpenNMT-py and yoyodyne, one after another, and prints a Markdown table.
 
-python benchmarks/peers.py [lstm] [med] [decoding] [--model RUN]
+python benchmarks/peers.py [lstm] [med] [decoding] [gpu] [--model RUN]
 
 RUN is a one-seed `lstm --recipe paper` on dankers2021, for decoding; without it, one is trained first.
 The first run installs each peer into an environment of its own.
@@ -58,7 +58,7 @@ class Bench:
     def write(self, name: str, lines) -> None:
         (self.work / name).write_text("".join(line + "\n" for line in lines), encoding="utf-8")
 
-    def opennmt(self, steps: int = 719) -> Measurement:
+    def opennmt(self, steps: int = 719, on_gpu: bool = False) -> Measurement:
         corpus = load_corpus(GERMAN)
         for split in ("train", "test"):
             rows = corpus.split(split)
@@ -68,7 +68,8 @@ class Bench:
             "vocabulary",
             [*set("".join(corpus.split("train")[["lemma", "form"]].values.flat)), "[MASC]", "[FEM]", "[NEUT]"],
         )
-        self.write("opennmt.yaml", [json.dumps(OPENNMT | {"train_steps": steps})])
+        device = {"world_size": 1, "gpu_ranks": [0]} if on_gpu else {}
+        self.write("opennmt.yaml", [json.dumps(OPENNMT | device | {"train_steps": steps})])
         return self.peer("opennmt", "-config", "opennmt.yaml")
 
     def yoyodyne(self, data: str, model: str, encoder: str, batch: int, embedding: int, **sizes) -> Measurement:
@@ -106,9 +107,12 @@ class Bench:
         self.write("yoyodyne.yaml", [json.dumps(config)])
         return self.peer("yoyodyne", "fit", "--config", "yoyodyne.yaml")
 
-    def ours(self, data: str, architecture: str, seeds: int, epochs: int) -> Measurement:
-        options = f"--architecture {architecture} --recipe paper --seeds {seeds} --epochs {epochs} --overwrite --json"
-        return measure(*MORPHOLENS, "train", data, "--out", self.work / "run", *options.split())
+    def ours(self, data: str, architecture: str, seeds: int, epochs: int, device: str = "cpu") -> Measurement:
+        options = f"--architecture {architecture} --recipe paper --seeds {seeds} --epochs {epochs} --device {device}"
+        return self.train(data, *options.split())
+
+    def train(self, data: str, *options: object) -> Measurement:
+        return measure(*MORPHOLENS, "train", data, "--out", self.work / "run", "--overwrite", "--json", *options)
 
     def decoding(self, run: Path) -> None:
         self.opennmt(30)  # For a checkpoint to put our weights in.
@@ -139,7 +143,7 @@ def report(work: str, runs: list[tuple[str, int, Measurement]]) -> None:
     for tool, seeds, run in runs:
         step = run.json["ms_per_step"] / seeds
         name = f"{work}, {seeds} seeds, per model" if seeds > 1 else work
-        row(name, tool, f"{step:.1f} ms", f"{runs[0][2].json['ms_per_step'] / step:.1f}x", round(run.megabytes))
+        row(name, tool, f"{step:.3g} ms", f"{runs[0][2].json['ms_per_step'] / step:.1f}x", round(run.megabytes))
 
 
 def lstm(bench: Bench, options: argparse.Namespace) -> None:
@@ -167,10 +171,18 @@ def decoding(bench: Bench, options: argparse.Namespace) -> None:
     bench.decoding(options.model or bench.work / "run")
 
 
+def gpu(bench: Bench, options: argparse.Namespace) -> None:
+    """Our steps include capturing each batch shape's graph, spread over the paper's 25 epochs."""
+    runs = [("morpholens", n, bench.ours(GERMAN, "lstm", n, 25, "cuda")) for n in (1, 100)]
+    report("LSTM step on a GPU", [("OpenNMT-py", 1, bench.opennmt(on_gpu=True)), *runs])
+    many = bench.train(GERMAN, "--seeds", 100, "--device", "cuda")
+    row("100 default models, whole command", "morpholens", f"{many.seconds:.0f} s", "", round(many.megabytes))
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (lstm, med, decoding)}
+    parts = {part.__name__: part for part in (lstm, med, decoding, gpu)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", default=["lstm", "med", "decoding"])
     parser.add_argument("--model", type=Path)
     parser.add_argument("--environments", type=Path, default=pooch.os_cache("morpholens") / "peers")
     parser.add_argument("--seeds", type=int, default=6)

@@ -23,7 +23,7 @@ from morpholens.systems.materials import Materials
 logger = logging.getLogger(__name__)
 
 DATA = "sigmorphon2016/russian"
-CONTROL_SEEDS = 3  # The paper trained one model for each control.
+CONTROL_SEEDS = 1  # As in the paper.
 SECTIONS = {  # Each table's title and caption.
     "kinds": ("Table 6", "The kinds of error that MED makes without vectors, on validation rows."),
     "examples": ("Tables 4, 5 and 7", "Errors of each kind, with their edits and annotations."),
@@ -63,14 +63,14 @@ class King2020:
         open_vectors(self.stemmed)
         self.method = (
             f"MED has the {recipe} recipe, and the vectors are {self.vectors.record['name']}. Ensembles vote, and "
-            f"their intervals are about those fitted models alone. The two controls have up to {CONTROL_SEEDS} seeds."
+            "their intervals are about those fitted models alone. The two controls have one seed each."
         )
         if not stemmed_vectors:
             self.method += " The paper retrained on a stemmed corpus; we average the vectors of words with one stem."
 
     def plan(self, seeds: int, epochs: int | None) -> dict[str, Settings]:
         base = Settings("med", self.recipe, seeds, epochs=epochs)
-        control = replace(base, seeds=min(seeds, CONTROL_SEEDS))
+        control = replace(base, seeds=CONTROL_SEEDS)
         return {
             "base": base,
             "vectors": replace(base, vectors=self.source),
