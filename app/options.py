@@ -3,9 +3,6 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
-
-Function = TypeVar("Function", bound=Callable)
 
 SHARED = {
     "data": "A built-in name (see `data list`), a Hub id, a folder of splits, a file or a table.",
@@ -46,7 +43,7 @@ SHARED = {
 ARGS = "\n\nArgs:\n"
 
 
-def documented(function: Function) -> Function:
+def documented[Function: Callable](function: Function) -> Function:
     """Completes a docstring's `Args:` with the lines of SHARED, in the order of the parameters."""
     description, particular = parts_of(function)
     lines = SHARED | particular

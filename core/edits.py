@@ -5,15 +5,14 @@ A word is a string or, where symbols are longer than a character, a tuple of sym
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Prefix
 
-Word = TypeVar("Word", bound=Sequence[str])
 Place = Literal["prefix", "inner", "suffix"]
 
 
-class Edit(NamedTuple, Generic[Word]):
+class Edit[Word: Sequence[str]](NamedTuple):
     """At `start` in the source, `deleted` gives way to `inserted`."""
 
     start: int
@@ -39,17 +38,17 @@ class Block(NamedTuple):
     size: int
 
 
-EditRule = tuple[Edit[Word], ...]
+type EditRule[Word: Sequence[str]] = tuple[Edit[Word], ...]
 Changes = tuple[tuple[Place, str, str], ...]
 AnchoredRule = tuple[tuple[int | None, str, str], ...]  # Each edit's distance from the word's end (None at its start).
 
 
-def _alignment(source: Word, target: Word) -> list:
+def _alignment[Word: Sequence[str]](source: Word, target: Word) -> list:
     """The shared stretches, and last an empty one at the two words' ends."""
     return Indel.opcodes(source, target).as_matching_blocks()
 
 
-def edit_rule(source: Word, target: Word) -> EditRule[Word]:
+def edit_rule[Word: Sequence[str]](source: Word, target: Word) -> EditRule[Word]:
     """The fewest deletions and insertions from `source` to `target`; neighbouring ones form one edit."""
     edits: list[Edit] = []
     i = j = 0
@@ -61,7 +60,7 @@ def edit_rule(source: Word, target: Word) -> EditRule[Word]:
     return tuple(edits)
 
 
-def kept_blocks(source: Word, target: Word) -> list[Block]:
+def kept_blocks[Word: Sequence[str]](source: Word, target: Word) -> list[Block]:
     """The stretches that `edit_rule` leaves alone."""
     return [Block(*block) for block in _alignment(source, target)[:-1]]
 
@@ -86,7 +85,7 @@ def changes(rule: EditRule[str]) -> Changes:
     return tuple((edit.place, edit.deleted, edit.inserted) for edit in rule)
 
 
-def templates(lemma: Word, form: Word) -> tuple[str, str]:
+def templates[Word: Sequence[str]](lemma: Word, form: Word) -> tuple[str, str]:
     """The rule as a class pattern, with `~` for each shared stretch: `~a~` and `~ä~er`."""
     left, right, end = "", "", 0
     for edit in edit_rule(lemma, form):

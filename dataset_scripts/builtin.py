@@ -23,10 +23,13 @@ FOLDER = Path(__file__).parent
 HOST = "https://raw.githubusercontent.com"
 LISTING_HOST = "https://api.github.com"
 DANKERS = "i-machine-think/morphology_and_generalisation"
+TASK_2022 = "sigmorphon/2022InflectionST"
+SURPRISE_LANGUAGES_2022 = ("hye", "kaz", "slp")
 COMMITS = {
     DANKERS: "57a5cb0d3b6bde4b21915694ea4dc264728ca938",
     "ryancotterell/sigmorphon2016": "f397ed13b2aac85c08712f984a28a9d9671b2a97",
     "sigmorphon/conll2017": "519bb1677a7c747b3863d37069ffd395062288d8",
+    TASK_2022: "e96ceb622317930741913ecf3c31604a00aa44a6",
     "sigmorphon/2023InflectionST": "e7f1b325b76b41e9ead998e449b17ec1cf536a9c",
     "UniversalDependencies/UD_Russian-GSD": "5400f2fd7264b7699727bb61b09f53841899df26",
     "unimorph/rus": "50dcabfd0a04bd4d187ffb0d5cdd54af94863dec",
@@ -34,7 +37,7 @@ COMMITS = {
 LANGUAGE_CODES = {
     "arabic": "ar", "english": "en", "finnish": "fi", "georgian": "ka", "german": "de", "hungarian": "hu",
     "maltese": "mt", "navajo": "nv", "russian": "ru", "spanish": "es", "turkish": "tr",
-    "deu": "de", "eng": "en", "fin": "fi", "jap": "ja", "rus": "ru", "swa": "sw",
+    "ara": "ar", "deu": "de", "eng": "en", "fin": "fi", "jap": "ja", "rus": "ru", "swa": "sw",
 }  # fmt: skip
 
 
@@ -74,6 +77,19 @@ FAMILIES = {
         "/(?!scottish-gaelic-high)([a-z-]+)-(low|medium|high)",
         "Task 1: 52 languages at sizes low, medium and (but for scottish-gaelic) high, as in conll2017/german-low",
         "The CoNLL-SIGMORPHON 2017 shared task (Cotterell et al. 2017)",
+    ),
+    "sigmorphon2022": Family(
+        "sigmorphon2022/CODE-SIZE",
+        "/([a-z]{3,4})-(small|large)",
+        "Part 1, with unseen lemmas and cells: 33 small and 20 large sets, as in sigmorphon2022/tur-small",
+        "The SIGMORPHON-UniMorph 2022 shared task on generalization (Kodner et al. 2022)",
+    ),
+    "acquisition2022": Family(
+        "acquisition2022/CODE-ROWS",
+        "/(?!deu-(?:[7-9]|10)00)(ara|deu|eng)-((?:[1-9]|10)00)",
+        "Arabic (ara) and German (deu) plurals and the English (eng) past tense, as vocabularies of 100, 200 and so on "
+        "to 1000 words (deu: 600), as in acquisition2022/eng-400",
+        "The SIGMORPHON-UniMorph 2022 shared task on language acquisition (Kodner and Khalifa 2022)",
     ),
     "sigmorphon2023": Family(
         "sigmorphon2023/CODE",
@@ -129,7 +145,7 @@ def _language_code(key: str, language: str) -> str | None:
     if language in LANGUAGE_CODES:
         return LANGUAGE_CODES[language]
     code = language.partition("_")[0]
-    return code if key in ("sigmorphon2023", "unimorph") and len(code) == 3 else None
+    return code if key not in ("sigmorphon2016", "conll2017") and len(code) == 3 else None
 
 
 def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, str, list[str]]:
@@ -143,6 +159,10 @@ def _shared_task_files(key: str, language: str, size: str = "") -> tuple[str, st
             "lemma,form,features",
             [*paths, f"answers/task1/{language}-uncovered-test"],
         )
+    if key in ("sigmorphon2022", "acquisition2022"):
+        group = "surprise" if language in SURPRISE_LANGUAGES_2022 else "development"
+        stem = f"part1/{group}_languages/{language}" if key == "sigmorphon2022" else f"part2/{language}"
+        return TASK_2022, "lemma,form,features", [f"{stem}_{size}.train", f"{stem}.dev", f"{stem}.gold"]
     paths = [f"part1/data/{language}.{split}" for split in ("trn", "dev", "tst")]
     return "sigmorphon/2023InflectionST", "lemma,features,form", paths
 

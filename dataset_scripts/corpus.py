@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ logger = logging.getLogger(__name__)
 
 PART_OPTIONS = ("sample", "folds", "fold", "part_of")
 # A built-in name, a Hub id or a path; a table in memory; a mapping of splits to tables or paths; or a Corpus.
-Data: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "Dataset", Mapping[str, Any], "Corpus"]
+type Data = str | os.PathLike[str] | pd.DataFrame | "Dataset" | Mapping[str, Any] | "Corpus"
 
 
 @dataclass(frozen=True)

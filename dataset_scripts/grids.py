@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from morpholens.dataset_scripts.text_files import (
 if TYPE_CHECKING:
     from datasets import Dataset
 
-TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Dataset"
+type TableSource = "str | os.PathLike[str] | pd.DataFrame | Dataset"
 JSON = (".jsonl", ".ndjson", ".json")
 STRUCTURED = (".parquet", *WORKBOOKS, *JSON)
 

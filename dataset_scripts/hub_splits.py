@@ -3,14 +3,13 @@
 import logging
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from morpholens.core.errors import InputError
 from morpholens.dataset_scripts.splitting import split_named
 
 logger = logging.getLogger(__name__)
 
-Part = TypeVar("Part")
 # The first is preferred: CSV beside Parquet is a sample or a copy.
 FORMATS = {
     ".parquet": "parquet", ".arrow": "arrow", ".jsonl": "json", ".ndjson": "json",
@@ -75,7 +74,7 @@ def _outermost(folder: Path, files: list[Path]) -> list[Path]:
     return [file for file in files if file.parent in (folder, folder / "data")] or files
 
 
-def usual_splits(parts: dict[str, Part], source: str) -> dict[str, Part]:
+def usual_splits[Part](parts: dict[str, Part], source: str) -> dict[str, Part]:
     """Train, validation and test, under those names. A single split of any other name is the whole data."""
     names: dict[str, str] = {}
     for name in parts:

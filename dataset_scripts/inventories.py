@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 import regex
@@ -14,7 +13,7 @@ from morpholens.core.text import clean
 from morpholens.dataset_scripts.grids import STRUCTURED, Grid, open_grid
 from morpholens.dataset_scripts.text_files import read_text, split_lines, without_code_fence
 
-Segments: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[str]  # A kind, or an inventory.
+type Segments = str | os.PathLike[str] | pd.DataFrame | Sequence[str]  # A kind, or an inventory.
 INNER_CAPITAL, MIN_INNER_CAPITALS = regex.compile(r"\p{Ll}\p{Lu}"), 0.02
 HEADINGS = ("grapheme", "symbol")
 

@@ -21,7 +21,7 @@ from morpholens.modeling.networks.network import Encoding, Network, take_encodin
 from morpholens.modeling.search import Found, Search
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.vectors import LemmaVectors
-from morpholens.modeling.workers import Result, in_shares
+from morpholens.modeling.workers import in_shares
 
 # Source positions that are decoded at once, over all seeds. On a CPU, more would fall out of its cache.
 CPU_POSITIONS, GPU_POSITIONS = 16_000, 500_000
@@ -175,7 +175,7 @@ class NeuralInflector(Inflector):
         changed.network = type(self.network)(self.network.config, {**self.network.weights, **weights})
         return changed
 
-    def _on_all_cores(self, queries: Sequence[Query], work: Callable[[list[int]], Result]) -> list[Result]:
+    def _on_all_cores[Result](self, queries: Sequence[Query], work: Callable[[list[int]], Result]) -> list[Result]:
         words = len(queries) * len(self.seeds)
         shares = words // WORDS_PER_SHARE if self.device.type == "cpu" else 1
         if shares > 1 and self.vectors:

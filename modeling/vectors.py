@@ -1,6 +1,5 @@
 """Lemma vectors from navec, from a word2vec or fastText file, or from an encoder on the Hub."""
 
-import codecs
 import hashlib
 import importlib.metadata
 import logging
@@ -17,12 +16,12 @@ import numpy as np
 from morpholens.core.errors import InputError
 from morpholens.core.text import lower
 from morpholens.dataset_scripts import hub
+from morpholens.modeling.vector_files import read_vector_file
 
 logger = logging.getLogger(__name__)
 
 NAVEC_FILE = "natasha/data/emb/navec_news_v1_1B_250K_300d_100q.tar"
 STEMMED = "stemmed:"
-FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 ENCODER_BATCH, REMEMBERED_LEMMAS = 256, 200_000
 Lookup = Callable[[Sequence[str]], np.ndarray]
 _looking_up = threading.Lock()  # Threads decode side by side, and neither stemmers nor tokenizers allow that.
@@ -124,7 +123,7 @@ def _table_vectors(kind: str, path: Path, stemmed: bool) -> LemmaVectors:
 
 @lru_cache(maxsize=2)
 def _cached_table(kind: str, path: Path, stemmed: bool, checksum: str) -> LemmaVectors:
-    words, table = _read_navec(path) if kind == "navec" else _read_file(path)
+    words, table = _read_navec(path) if kind == "navec" else read_vector_file(path)
     if not words:
         raise InputError(f"{path} holds no word's vector")
     size = len(table[words[0]])
@@ -138,41 +137,6 @@ def _read_navec(path: Path) -> tuple[list[str], Any]:
 
     table = Navec.load(path)
     return [word for word in table.vocab.words if not word.startswith("<")], table
-
-
-def _read_file(path: Path) -> tuple[list[str], Any]:
-    try:
-        from gensim.models import KeyedVectors, fasttext
-        from gensim.utils import open as open_compressed
-    except ImportError:
-        raise InputError("reading a vector file needs gensim; install the extra morpholens[vectors]") from None
-    name = str(path.resolve())
-    try:
-        with open_compressed(name, "rb") as file:
-            first, second = file.readline(1 << 16), file.readline(1 << 20)
-        if first.startswith(FASTTEXT_MAGIC):
-            table = fasttext.load_facebook_vectors(name)
-        else:
-            counted = bool(re.fullmatch(rb"\d+ \d+\s*", first))
-            binary = counted and not re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second)
-            table = KeyedVectors.load_word2vec_format(
-                name, binary=binary, no_header=not counted, unicode_errors="surrogateescape"
-            )
-    except (ValueError, EOFError, OSError, TypeError) as error:
-        raise InputError(f"{path}: not a word2vec or fastText file ({error})") from None
-    if not table.vector_size or not np.isfinite(table.vectors).all():
-        raise InputError(f"{path}: not a word2vec or fastText file (its vectors are empty or not finite)")
-    return [word for word in table.index_to_key if word and not _is_cut(word, path)], table
-
-
-def _is_cut(word: str, path: Path) -> bool:
-    """word2vec's own tool cuts a long word at a byte, even inside a character. No lemma is spelt so."""
-    raw = word.encode(errors="surrogateescape")
-    try:
-        _, length = codecs.utf_8_decode(raw, "strict", False)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the word {raw.decode(errors='replace')!r} is not in UTF-8") from None
-    return length < len(raw)
 
 
 def _key(word: str) -> str:

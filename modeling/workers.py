@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +14,6 @@ from morpholens.core.worker_pool import FAILURES, Assignment, Worker, allowed_co
 
 __all__ = ["available_cores", "in_shares", "run_tasks", "start_workers", "stop_if_another_task_failed"]
 
-Result = TypeVar("Result")
 POLL_SECONDS = 0.02
 THREADS = 2  # More would only wait for the interpreter's lock.
 
@@ -24,7 +23,7 @@ def available_cores() -> int:
     return min(torch.get_num_threads(), allowed_cores())
 
 
-def run_tasks(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+def run_tasks[Result](tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """The tasks' results in order. Each runs on one core, with one torch thread; the first error ends all.
 
     The caller runs the first task, so put the longest there. Each further one goes to whichever process is free, so
@@ -33,7 +32,7 @@ def run_tasks(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     return _run(tasks, worker_count=min(len(tasks), available_cores()) - 1)
 
 
-def in_shares(
+def in_shares[Result](
     count: int, workers: int, work: Callable[[list[int]], Result], new_workers: int | None = None
 ) -> list[Result]:
     """`work` on consecutive shares of the numbers below `count`, with up to `workers` cores.
@@ -59,7 +58,7 @@ def stop_if_another_task_failed() -> None:
         raise failures[0]
 
 
-def _run(tasks: Sequence[Callable[[], Result]], worker_count: int) -> list[Result]:
+def _run[Result](tasks: Sequence[Callable[[], Result]], worker_count: int) -> list[Result]:
     if worker_count < 1:
         with _as_task(FAILURES.get() or []):
             return [task() for task in tasks]
@@ -122,7 +121,7 @@ class _TaskQueue:
             self.failures.append(error)
 
 
-def _on_one_core(task: Callable[[], Result]) -> Result:
+def _on_one_core[Result](task: Callable[[], Result]) -> Result:
     with _as_task([]):
         return task()
 

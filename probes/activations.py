@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ logger = logging.getLogger(__name__)
 
 ANY_STEP = 0  # Stands for a random step of each word.
 MAX_WORKERS = 4  # Each needs up to 1.5 GB.
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -80,12 +78,12 @@ def position_of(step: int, length: int) -> int:
     return step - 1 if step > 0 else length + step
 
 
-def per_seed(system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]) -> list[Found]:
+def per_seed[Found](system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]) -> list[Found]:
     """Analyse each seed alone."""
     return side_by_side(seed_jobs(system, doing, analyse))
 
 
-def seed_jobs(
+def seed_jobs[Found](
     system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]
 ) -> list[Callable[[], Found]]:
     def job(member: HasActivations) -> Found:
@@ -95,7 +93,7 @@ def seed_jobs(
     return [partial(job, system.member(index)) for index in range(len(system.seeds))]
 
 
-def side_by_side(jobs: Sequence[Callable[[], Found]]) -> list[Found]:
+def side_by_side[Found](jobs: Sequence[Callable[[], Found]]) -> list[Found]:
     """Each job's result. On a CPU, the jobs are dealt out to the cores in turn."""
     workers = 1 if torch.cuda.is_available() else min(len(jobs), available_cores(), MAX_WORKERS)
     if workers == 1:
@@ -104,5 +102,5 @@ def side_by_side(jobs: Sequence[Callable[[], Found]]) -> list[Found]:
     return [by_worker[index % workers][index // workers] for index in range(len(jobs))]
 
 
-def _one_by_one(jobs: Sequence[Callable[[], Found]]) -> list[Found]:
+def _one_by_one[Found](jobs: Sequence[Callable[[], Found]]) -> list[Found]:
     return [job() for job in jobs]

@@ -3,7 +3,7 @@
 import logging
 import os
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from morpholens.systems.protocol import Inflects, KeepsEpochs, MissingCapability
 logger = logging.getLogger(__name__)
 
 # A name, Hub id or path; what `train` or `load` returns; a function; a table of predictions; or any System.
-SystemLike: TypeAlias = str | os.PathLike | System | InflectingFunction | pd.DataFrame
+type SystemLike = str | os.PathLike | System | InflectingFunction | pd.DataFrame
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from morpholens.core.models import DEFAULT_BEAM
 from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.schemes import read_scheme
 
-Table: TypeAlias = str | Path | pd.DataFrame
+type Table = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ These are structural types: a class has a capability if it has its methods, what
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -115,7 +115,6 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     Steerable: ("steering", "a network whose decoder reads only the encoder's final state, without attention"),
     HasTree: ("a decision tree", "a rule learner that grows one"),
 }
-Capable = TypeVar("Capable")
 
 
 class MissingCapability(InputError):
@@ -128,7 +127,7 @@ class MissingCapability(InputError):
         return type(self), (self.name, self.kind)  # So that it can come back from another process.
 
 
-def require(system: System, capability: type[Capable]) -> Capable:
+def require[Capable](system: System, capability: type[Capable]) -> Capable:
     """`system`, typed as having the capability."""
     if not isinstance(system, capability):
         raise MissingCapability(system.name, capability)

@@ -14,7 +14,18 @@ def initial_value(scheme: str, module: nn.Module, name: str, parameter: Tensor) 
         return _identity(module, name, value)
     if scheme == "orthogonal":
         return _orthogonal(module, name, value)
-    raise InputError(f"the initialisation {scheme!r} is not one of uniform, identity, orthogonal")
+    if scheme == "xavier":
+        return _xavier(module, name, value)
+    raise InputError(f"the initialisation {scheme!r} is not one of uniform, identity, orthogonal, xavier")
+
+
+def _xavier(module: nn.Module, name: str, value: Tensor) -> Tensor:
+    """The Transformer's. Its embeddings are of about unit length."""
+    if isinstance(module, nn.Embedding):
+        return value.normal_(std=value.shape[1] ** -0.5)
+    if isinstance(module, nn.LayerNorm) and name == "weight":
+        return value.fill_(1)
+    return nn.init.xavier_uniform_(value) if value.dim() == 2 else value
 
 
 def _gate_blocks(module: nn.Module, value: Tensor) -> tuple[Tensor, ...]:

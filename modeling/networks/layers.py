@@ -36,8 +36,7 @@ class Layers(nn.Module):
         with _seeding, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             layers = cls(config)
-            modules: list[nn.Module] = [*layers.children(), layers]
-            for module in modules:
+            for module in layers.modules():
                 for name, parameter in module.named_parameters(recurse=False):
                     parameter.copy_(initial_value(config.initialisation, module, name, parameter))
             return layers

@@ -16,6 +16,7 @@ from morpholens.modeling import kernels
 from morpholens.modeling.networks.configuration import InflectionConfig
 from morpholens.modeling.networks.dropout import Dropout
 from morpholens.modeling.networks.operators import linear
+from morpholens.modeling.networks.tap import Tap
 
 State = tuple[Tensor, ...]  # Each is [seed, word, hidden size].
 Memory = dict[str, Tensor]  # Each is [seed, word, source position, ...], and never changes while decoding.
@@ -76,6 +77,7 @@ class Network(ABC):
         self.dropout = dropout
         self.kernels = kernels
         self.prunes = False
+        self.tap: Tap | None = None
 
     @abstractmethod
     def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
@@ -139,6 +141,16 @@ class Network(ABC):
     def score(self, target: Tensor, encoding: Encoding) -> Tensor:
         """Each form's log probability [seed, word]."""
         return log_probability(self.teacher_forced(target, encoding), target)
+
+    def loss(self, target: Tensor, encoding: Encoding) -> Tensor:
+        """What training lowers, for each form [seed, word]."""
+        return -self.score(target, encoding)
+
+    def tapped(self, tap: Tap) -> Self:
+        """A copy whose activations pass through `tap`. It is for greedy decoding of one batch."""
+        tapped = type(self)(self.config, self.weights, kernels=self.kernels)
+        tapped.tap = tap
+        return tapped
 
     def expect(self, words: int) -> None:
         """Before decoding so many."""

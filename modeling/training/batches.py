@@ -1,4 +1,4 @@
-"""Cuts rows into batches whose sources are equally long, so that the encoder needs no masks."""
+"""Cuts rows into batches. By default their sources are equally long, so that the encoder needs no masks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
@@ -209,6 +209,21 @@ class Examples:
             vectors=tables.vectors[tables.lemma_ids[words]],
             extras=tables.extras(numbers),
         )
+
+
+class PaddedExamples(Examples):
+    """For a network that takes sources of mixed length. Its memory grows with their square, so long ones go in few."""
+
+    most_pairs = 2_000_000  # Of two positions, in one batch.
+
+    def spans(self, batch_size: int) -> list[slice]:
+        spans = []
+        end = len(self.epoch_lengths)
+        while end:
+            size = int(np.clip(self.most_pairs // self.epoch_lengths[end - 1] ** 2, 1, min(batch_size, end)))
+            spans.append(slice(end - size, end))
+            end -= size
+        return spans
 
 
 def _row_numbers(rows: np.ndarray) -> np.ndarray:

@@ -69,11 +69,11 @@ class Learner:
         self.dropout.start_epoch(generators)
 
     def backward(self, batch: Batch, kernels: bool = True) -> Tensor:
-        """Fill `gradient`, and return each seed's summed negative log probability."""
+        """Fill `gradient`, and return each seed's summed loss."""
         self.dropout.start_step()
         weights = {name: w.requires_grad_() for name, w in self.named(self.weights.to(self.dtype).detach()).items()}
         network = self.layers_class.network_class(self.config, weights, self.dropout, kernels)
-        losses = -network.score(batch.target, _encoded(network, batch)).sum(1)
+        losses = network.loss(batch.target, _encoded(network, batch)).sum(1)
         gradients = torch.autograd.grad(
             losses.sum() / self.recipe.batch_size, list(weights.values()), materialize_grads=True
         )

@@ -12,20 +12,20 @@ from torch.nn import functional as F
 from morpholens.core.models.vocabulary import PAD, SPECIAL_TOKENS, Sequences
 from morpholens.modeling import kernels
 from morpholens.modeling.networks.network import Extras
-from morpholens.modeling.training.batches import Batch, Examples, Stored
+from morpholens.modeling.training.batches import Batch, PaddedExamples, Stored
 from morpholens.modeling.transducer.configuration import word_dtype
 from morpholens.modeling.transducer.neighbours import NeighbourBatch, NeighbourTables, NeighbourTensors
 from morpholens.modeling.transducer.stored_words import pack_words
 from morpholens.modeling.transducer.word_memory import memory_of
 
-MAX_LATTICE = 400_000  # Pairs of a step and a position, in one batch.
 LARGE_ALPHABET = 256
 FORM_STEP = 8  # For CUDA graphs, relatives' forms are padded to a multiple of this.
 
 
-class TransducerExamples(Examples):
+class TransducerExamples(PaddedExamples):
     """A row's tags go with its relatives, and leave the source."""
 
+    most_pairs = 400_000
     neighbours: NeighbourBatch
     inserted: set[int]  # The ids of the symbols that the stored rows insert.
 
@@ -64,13 +64,3 @@ class TransducerExamples(Examples):
         neighbours = NeighbourTensors(*batch.extras)
         forms = F.pad(neighbours.forms, (0, -neighbours.forms.shape[-1] % FORM_STEP))
         return super().in_fewer_shapes(batch)._replace(extras=neighbours._replace(forms=forms))
-
-    def spans(self, batch_size: int) -> list[slice]:
-        """It takes lemmas of mixed length. Its memory grows with the square of that, so long ones go in few."""
-        spans = []
-        end = len(self.epoch_lengths)
-        while end:
-            size = int(np.clip(MAX_LATTICE // self.epoch_lengths[end - 1] ** 2, 1, min(batch_size, end)))
-            spans.append(slice(end - size, end))
-            end -= size
-        return spans

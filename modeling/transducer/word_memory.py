@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from morpholens.modeling.transducer.recall import NONE, Cells, Index, Paradigms,
 from morpholens.modeling.transducer.stored_words import END, RowTexts, rows_as_texts
 
 WORDS_AT_ONCE, KEPT_TALLIES = 1024, 1021
-Value = TypeVar("Value")
 
 
 def memory_of(words: np.ndarray, vocabulary: Vocabulary) -> "WordMemory":
@@ -98,7 +97,7 @@ class WordMemory:
         return Tallies(counts, seen, np.full(len(commonest), NONE), commonest)
 
 
-def _numbered(values: list[Value], key: Callable[[Value], Any]) -> tuple[np.ndarray, list[Value]]:
+def _numbered[Value](values: list[Value], key: Callable[[Value], Any]) -> tuple[np.ndarray, list[Value]]:
     """Each value's place among the distinct ones, and these in order."""
     numbers = {value: number for number, value in enumerate(sorted(dict.fromkeys(values), key=key))}
     return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)), list(numbers)

@@ -1,14 +1,14 @@
+import gzip
 import json
 import pickle
 import random
 import string
 
+import fasttext
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, BertConfig, BertModel, BertTokenizer, pipeline
 
 import morpholens
@@ -17,10 +17,13 @@ from morpholens.core.models.answers import vote
 from morpholens.modeling.vectors import open_vectors, reopen_vectors
 
 
-def table_of(vectors):
-    table = KeyedVectors(len(next(iter(vectors.values()))))
-    table.add_vectors(list(vectors), list(vectors.values()))
-    return table
+def save_word2vec(path, vectors, binary=False, header=True):
+    lines = [b"%d %d" % (len(vectors), len(next(iter(vectors.values()))))] * header
+    for word, vector in vectors.items():
+        numbers = np.float32(vector).tobytes() if binary else " ".join(map(str, vector)).encode()
+        lines.append(word.encode() + b" " + numbers)
+    content = b"\n".join(lines) + b"\n"
+    path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
 
 
 def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_path, monkeypatch):
@@ -29,9 +32,7 @@ def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_p
     rows = pd.DataFrame([(w, "ACC", w + "a" * a) for w, a in animate.items()], columns=["lemma", "features", "form"])
     file, run = tmp_path / "private/words.vec", tmp_path / "run"
     file.parent.mkdir()
-    table_of(
-        {w: [1.0 if a else -1.0] * 6 + [rng.random()] for w, a in list(animate.items())[20:]}
-    ).save_word2vec_format(file)
+    save_word2vec(file, {w: [1.0 if a else -1.0] * 6 + [rng.random()] for w, a in list(animate.items())[20:]})
     result = morpholens.train(rows, run, architecture="med", vectors=file, epochs=15)
     assert result["test"]["accuracy"] > 0.85  # Spelling alone gives a half.
     assert 0.9 < result["vector_coverage"] < 1
@@ -70,10 +71,10 @@ def test_a_model_uses_its_vectors_for_unseen_lemmas_and_never_goes_without(tmp_p
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("a.txt", {}), ("a.bin", {"binary": True}), ("a.vec.gz", {}), ("a.txt", {"write_header": False})],
+    [("a.txt", {}), ("a.bin", {"binary": True}), ("a.vec.gz", {}), ("a.txt", {"header": False})],
 )
 def test_word2vec_files(tmp_path, name, options):
-    table_of({"ёж_NOUN": [3.0, 4.0], "дом": [0.0, -2.0]}).save_word2vec_format(str(tmp_path / name), **options)
+    save_word2vec(tmp_path / name, {"ёж_NOUN": [3.0, 4.0], "дом": [0.0, -2.0]}, **options)
     found = open_vectors(str(tmp_path / name))(["еж", "Дом", "нет"]) / 2**0.5
     np.testing.assert_allclose(found, [[0.6, 0.8], [0, -1], [0, 0]], atol=1e-6)
 
@@ -98,11 +99,27 @@ def test_pickled_vectors_find_further_lemmas():
     assert np.array_equal(pickle.loads(pickle.dumps(vectors))(["собаками"]), vectors(["собаками"]))
 
 
-def test_a_fasttext_model_covers_new_words_and_a_wrong_file_is_refused(tmp_path, inputs):
-    save_facebook_model(FastText([["hund", "katze"]], vector_size=4, min_count=1, bucket=50), str(tmp_path / "m.bin"))
-    assert open_vectors(str(tmp_path / "m.bin")).covers(["hund", "seehund"]).all()
+@pytest.mark.parametrize(("shortest", "longest"), [(3, 6), (1, 2)])
+def test_a_fasttext_model_gives_the_vectors_that_fasttext_does(tmp_path, shortest, longest):
+    (tmp_path / "text").write_text("hund katze ёжик bäume\n" * 50, encoding="utf-8")
+    sizes = {"dim": 4, "bucket": 50, "minn": shortest, "maxn": longest}
+    model = fasttext.train_unsupervised(str(tmp_path / "text"), **sizes, epoch=1, thread=1, verbose=0)
+    model.save_model(str(tmp_path / "m.bin"))
+    words = ["hund", "ёжик", "seehund", "ёжики"]
+    expected = np.stack([model[word] for word in words])
+    expected /= np.sqrt((expected**2).mean(1, keepdims=True))
+    np.testing.assert_allclose(open_vectors(str(tmp_path / "m.bin"))(words), expected, atol=1e-5)
+    for size in (50, 110, 400):
+        (tmp_path / "cut.bin").write_bytes((tmp_path / "m.bin").read_bytes()[:size])
+        with pytest.raises(InputError, match="not a word2vec"):
+            open_vectors(str(tmp_path / "cut.bin"))
+
+
+@pytest.mark.parametrize("content", [b"", b"lemma\tform\n", b"3 2\na 1 2\n", b"a 1 2\nb 1\n", b"a nan 1\n"])
+def test_a_wrong_or_incomplete_file_is_refused(tmp_path, content):
+    (tmp_path / "words").write_bytes(content)
     with pytest.raises(InputError, match="not a word2vec"):
-        open_vectors(str(inputs / "nouns.tsv"))
+        open_vectors(str(tmp_path / "words"))
 
 
 def test_navec_and_its_stemmed_control():
