@@ -18,6 +18,6 @@ from .commands.probing import probe as probe
 from .commands.probing import wug as wug
 from .core.errors import InputError as InputError
 from .result_frame import ResultFrame as ResultFrame
-from .systems.checkpoints import load as load
+from .systems.loading import load as load
 from .systems.protocol import MissingCapability as MissingCapability
 from .systems.protocol import System as System

@@ -52,7 +52,7 @@ def _for_typer(parameter: inspect.Parameter, lines: dict[str, str]) -> inspect.P
     kind: Any = TYPES.get(str(parameter.annotation).split(" | ")[0], str)
     default = None if isinstance(parameter.default, tuple) else parameter.default
     if parameter.kind is parameter.KEYWORD_ONLY or name == "out":
-        usage = typer.Option("--" + name.replace("_", "-"), help=lines[name])
+        usage = typer.Option("--" + name.rstrip("_").replace("_", "-"), help=lines[name])
     else:
         metavar = name.upper() if default is parameter.empty else f"[{name.upper()}]"
         usage = typer.Argument(metavar=metavar, help=lines[name])

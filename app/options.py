@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 SHARED = {
     "data": "A built-in name (see `data list`), a Hub id, a folder of splits, a file or a table.",
-    "model": "A shipped model's name, a run's folder or a Hub id; in Python also a loaded model or a function.",
+    "model": "A shipped model's name, or the folder or Hub id of a run or a language model; in Python also a function.",
     "system": "A model, a cross-validation, or anybody's table of predictions; in Python also a function.",
     "lemmas": "The words, or a table with the columns lemma and features.",
     "features": "The features of each word, or one string for all.",
@@ -30,6 +30,10 @@ SHARED = {
     "vote": "Let several seeds vote on whole forms, as in King et al.",
     "epoch": "Use this kept epoch of the model.",
     "vectors": "Where the vector file is that the model was trained with.",
+    "prompt": "For a language model: a template over {lemma}, {features}, {features_in_words} and any column.",
+    "shots": "For a language model: how many training rows precede each word as examples.",
+    "draws": "How often to draw those examples; by default 3. The draws are its seeds.",
+    "examples": "The data from whose training rows the shots are drawn.",
     "ignore_unseen_tags": "Pass over tags that the model does not know.",
     # Training.
     "recipe": "fast, or paper for the published one.",

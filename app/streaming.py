@@ -28,6 +28,11 @@ def inflect(
     beam: int = DEFAULT_BEAM,
     ignore_unseen_tags: bool = False,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
+    examples: str | None = None,
+    language: str | None = None,
     columns: str | None = None,
     encoding: str = "utf-8",
     out: str | None = None,
@@ -46,25 +51,30 @@ def inflect(
     from morpholens.batches import checked_rows, inflect_rows
     from morpholens.core.user_spelling import UserSpelling
     from morpholens.dataset_scripts.tables import read_rows_and_spelling, rows_of_words
-    from morpholens.systems.checkpoints import load
+    from morpholens.systems.loading import load
 
     if (lemma is None) == (input is None):
         raise InputError("give either a LEMMA or --input FILE")
     if submission and n_best is not None:
         raise InputError("a --submission has one form for each row; leave out --n-best")
-    check_out(out, overwrite, input, model, vectors)
-    inflector, path = load(model, vectors=vectors), None if input is None else Path(input)
+    check_out(out, overwrite, input, model, vectors, examples)
+    inflector = load(
+        model, vectors=vectors, prompt=prompt, shots=shots, draws=draws, examples=examples, language=language
+    )
+    path = None if input is None else Path(input)
     if path:
         rows, spelling = read_rows_and_spelling(
-            path, required=("lemma",), columns=columns, encoding=encoding, model=inflector.description
+            path, required=("lemma",), columns=columns, encoding=encoding, model=getattr(inflector, "description", None)
         )
     else:
         rows, spelling = rows_of_words(lemma or "", " ".join(features or [])), UserSpelling()
     checked = checked_rows(inflector, rows, path, ignore_unseen_tags)
     asked = rows[["lemma", "features"]] if submission else checked
     parts = inflect_rows(inflector, asked, spelling, n_best=n_best, beam=beam)
-    if path or out or submission or n_best is not None:
-        _emit(parts, out, header=not submission)
+    if submission:
+        _emit((part.drop(columns="reply", errors="ignore") for part in parts), out, header=False)
+    elif path or out or n_best is not None:
+        _emit(parts, out)
     else:
         print(next(parts)["prediction"].item())
 
@@ -76,6 +86,11 @@ def score(
     input: str,
     ignore_unseen_tags: bool = False,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
+    examples: str | None = None,
+    language: str | None = None,
     columns: str | None = None,
     encoding: str = "utf-8",
     out: str | None = None,
@@ -89,11 +104,15 @@ def score(
     """
     from morpholens.batches import checked_rows, score_rows
     from morpholens.dataset_scripts.tables import read_rows_and_spelling
-    from morpholens.systems.checkpoints import load
+    from morpholens.systems.loading import load
 
-    check_out(out, overwrite, input, model, vectors)
-    inflector = load(model, vectors=vectors)
-    rows, spelling = read_rows_and_spelling(input, columns=columns, encoding=encoding, model=inflector.description)
+    check_out(out, overwrite, input, model, vectors, examples)
+    inflector = load(
+        model, vectors=vectors, prompt=prompt, shots=shots, draws=draws, examples=examples, language=language
+    )
+    rows, spelling = read_rows_and_spelling(
+        input, columns=columns, encoding=encoding, model=getattr(inflector, "description", None)
+    )
     _emit(score_rows(inflector, checked_rows(inflector, rows, Path(input), ignore_unseen_tags), spelling), out)
 
 

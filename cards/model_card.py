@@ -49,7 +49,9 @@ def write_model_card(
     name = f"{description.architecture} on {corpus.name}"
     family = family_of(corpus.name) if corpus.origin == "built-in" else None
     inherited_licence = family.licence if family and description.holds_training_words else None
+    base = (description.recipe or {}).get("from")
     metadata = ModelCardData(
+        base_model=base.partition("@")[0] if base and "/" in base else None,
         model_name=name,
         language=description.language.code,
         license=remarks.licence or inherited_licence,
@@ -62,6 +64,7 @@ def write_model_card(
     text = TEMPLATES.get_template("model_card.md").render(
         metadata=metadata.to_yaml(),
         name=name,
+        base=base,
         model=description,
         corpus=corpus,
         family=family,

@@ -42,6 +42,13 @@ class HubId:
             snapshot_download(self.repository, repo_type=repo_type, revision=self.revision, allow_patterns=[*patterns])
         )
 
+    def size_of(self, patterns: Sequence[str]) -> int:
+        """The bytes of a model's files that match."""
+        from huggingface_hub import snapshot_download
+
+        files = snapshot_download(self.repository, revision=self.revision, allow_patterns=[*patterns], dry_run=True)
+        return sum(file.file_size or 0 for file in files)
+
 
 def may_be_id(name: str | Path) -> bool:
     """Whether `name` reads as a Hub id. A mistyped local path should not be sent to the Hub."""

@@ -22,12 +22,13 @@ from morpholens.systems.protocol import Described, Ensembles, System
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """`answers.by_seed` is empty for a table that names no seeds."""
+    """`answers.by_seed` is empty for a table that names no seeds. `replies` has each seed's raw text, if any."""
 
     name: str
     gold: GoldRows
     answers: Answers
     notes: Notes
+    replies: dict[int, list[str]] | None = None
 
     @property
     def seeds(self) -> list[int]:
@@ -35,8 +36,13 @@ class Predictions:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """The gold rows with the whole system's `prediction`."""
-        return self.gold.rows.assign(prediction=self.answers.forms)
+        """The gold rows with the whole system's `prediction`, and the `reply` of the first seed that gave it."""
+        rows, by_seed = self.gold.rows.assign(prediction=self.answers.forms), self.answers.by_seed
+        if not self.replies:
+            return rows
+        return rows.assign(
+            reply=answers.of_winners(self.answers.forms, by_seed.values(), map(self.replies.get, by_seed))
+        )
 
     @cached_property
     def judged(self) -> pd.DataFrame:
@@ -66,20 +72,30 @@ class Predictions:
 
     def stacked(self) -> pd.DataFrame:
         """Every seed's rows, one below the other."""
-        return with_predictions(self.gold.rows, self.answers.by_seed) if len(self.seeds) > 1 else self.rows
+        if len(self.seeds) < 2:
+            return self.rows
+        rows = with_predictions(self.gold.rows, self.answers.by_seed)
+        return rows.assign(reply=[text for seed in self.seeds for text in self.replies[seed]]) if self.replies else rows
 
 
 def predict(system: System, gold: GoldRows, *, vote: bool = False) -> Predictions:
     """Several seeds answer as their ensemble; they `vote` on whole forms if asked to, or if they have no other way."""
+    replies = None
     if isinstance(system, Ensembles) and not (vote and len(system.seeds) > 1):
         found = system.predict_together(gold.rows)
     else:
-        answered = system.predict(gold.rows).groupby("seed", sort=False)["prediction"]
-        by_seed = {int(seed): forms.tolist() for seed, forms in answered}
+        answered = system.predict(gold.rows)
+        by_seed = _by_seed(answered, "prediction")
         found = Answers(answers.vote(by_seed.values()), by_seed)
+        if "reply" in answered:
+            replies = _by_seed(answered, "reply")
     if isinstance(system, Described) and (system.description.data or {}).get("checksum") != gold.checksum:
         found = _with_gold_marks(found, gold.rows["form"].tolist(), system.description)
-    return Predictions(system.name, gold, found, Notes.of(system, gold.rows, gold))
+    return Predictions(system.name, gold, found, Notes.of(system, gold.rows, gold), replies)
+
+
+def _by_seed(answered: pd.DataFrame, column: str) -> dict[int, list[str]]:
+    return {int(seed): texts.tolist() for seed, texts in answered.groupby("seed", sort=False)[column]}
 
 
 def _with_gold_marks(found: Answers, gold_forms: list[str], model: Description) -> Answers:

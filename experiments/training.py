@@ -73,7 +73,7 @@ def train_model(
 ) -> TrainingRun:
     """Under `accelerate launch`, only the main process gets the figures."""
     started = time.perf_counter()
-    if settings.architecture not in RULE_LEARNERS:
+    if settings.architecture not in RULE_LEARNERS and not settings.base:
         start_workers()
     check_settings(settings)
     corpus = load_corpus(data, options.reading)

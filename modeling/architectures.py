@@ -6,9 +6,10 @@ from morpholens.modeling.lstm import LSTM
 from morpholens.modeling.med import MED
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.transducer import TRANSDUCER
+from morpholens.modeling.transformer import TRANSFORMER
 
 ARCHITECTURES: dict[str, Architecture] = {
-    architecture.name: architecture for architecture in (TRANSDUCER, LSTM, BILSTM_ATTENTION, MED)
+    architecture.name: architecture for architecture in (TRANSDUCER, LSTM, BILSTM_ATTENTION, MED, TRANSFORMER)
 }
 
 

@@ -1,7 +1,9 @@
 """Runs the networks of one seed or many as an inflector."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
+from itertools import batched
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,12 +14,14 @@ from torch import Tensor
 from morpholens.core.models.answers import Candidate, Trace, best_first
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.queries import Query
+from morpholens.core.models.sites import LEMMA, TAGS, BySite, of_rows
 from morpholens.core.models.stored_rows import as_table
-from morpholens.core.models.vocabulary import Sequences
+from morpholens.core.models.vocabulary import BOS, Sequences
 from morpholens.core.spelling import UNKNOWN, restore_letters, stand_ins
 from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.devices import usable_bytes
 from morpholens.modeling.networks.network import Encoding, Network, take_encoding
+from morpholens.modeling.networks.tap import Tap, gathered
 from morpholens.modeling.search import Found, Search
 from morpholens.modeling.training.architecture import Architecture
 from morpholens.modeling.vectors import LemmaVectors
@@ -135,6 +139,44 @@ class NeuralInflector(Inflector):
                 values = {name: tensor.cpu().numpy() for name, tensor in traced.items()}
                 yield Trace(batch, names[read.padded(batch)].tolist(), values)
 
+    @torch.no_grad()
+    def read_sites(self, rows: pd.DataFrame) -> BySite:
+        def taps() -> Iterator[tuple[list[int], Tap]]:
+            for batch, tap, search in self._tapped_searches(self.queries(rows), {}):
+                search.step(torch.full_like(search.rows, BOS), search.encoding, 0)
+                yield batch, tap
+
+        return gathered(taps(), len(rows))
+
+    @torch.no_grad()
+    def inflect_with(self, rows: pd.DataFrame, replacements: BySite) -> list[str]:
+        queries, forms = self.queries(rows), [""] * len(rows)
+        for batch, _, search in self._tapped_searches(queries, replacements):
+            for word, ((ids, score),) in search.greedy(only_certain=False).items():
+                query = queries[batch[word]]
+                found = [Candidate(self.vocabulary.text(ids, UNKNOWN if self._stand_ins(query) else ""), score)]
+                restored = self._with_letters_restored(query, found) if self._stand_ins(query) else found
+                forms[batch[word]] = self._written(query, restored[0].form)
+        return forms
+
+    def _tapped_searches(
+        self, queries: Sequence[Query], replacements: BySite
+    ) -> Iterator[tuple[list[int], Tap, Search]]:
+        """Of the first seed, for batches whose tags and last letters stand at the same steps."""
+        first, alike = self.member(0), defaultdict(list)
+        for row, query in enumerate(queries):
+            alike[len(query.tags) * self.network.reads_tags, len(query.lemma)].append(row)
+        for (tags, letters), rows in alike.items():
+            steps = {TAGS: range(tags), LEMMA: range(tags + letters - 1, tags + letters)}
+            for batch in map(list, batched(rows, TRACED_POSITIONS // (tags + letters + 1) + 1)):
+                words, tap = [queries[row] for row in batch], Tap(steps, of_rows(replacements, batch))
+                source = torch.from_numpy(self.sources(words).padded(np.arange(len(words)))).to(self.device)
+                network = first.network.tapped(tap)
+                yield batch, tap, Search(network, network.encode_padded(source, self._vectors_of(words)))
+
+    def _vectors_of(self, queries: Sequence[Query]) -> Tensor | None:
+        return torch.from_numpy(self.vectors(self._lemmas(queries))).to(self.device) if self.vectors else None
+
     def sources(self, queries: Sequence[Query]) -> Sequences:
         source = self.vocabulary.source
         return Sequences.of(source(query.lemma.translate(self._stand_ins(query)), query.tags) for query in queries)
@@ -151,10 +193,7 @@ class NeuralInflector(Inflector):
             repeats = torch.tensor([numbers.setdefault(queries[row], len(numbers)) for row in rows.tolist()])
             distinct = rows[np.unique(repeats, return_index=True)[1]]
             source = torch.from_numpy(sources.padded(distinct)).to(self.device)
-            vectors = (
-                torch.from_numpy(self.vectors(self._lemmas(list(numbers)))).to(self.device) if self.vectors else None
-            )
-            encoding = self.network.encode_padded(source, vectors)
+            encoding = self.network.encode_padded(source, self._vectors_of(list(numbers)))
             if len(distinct) < len(rows):
                 encoding = take_encoding(encoding, repeats.to(self.device).expand(len(self.seeds), -1))
             yield rows, encoding

@@ -70,7 +70,7 @@ def _read_word2vec(file: BufferedIOBase) -> WordVectors:
     is_binary = header and not re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", file.readline(1 << 20))
     file.seek(len(first) if header else 0)
     size = int(header[2]) if header else len(first.rstrip().split(b" ")) - 1
-    words, vectors = [], []
+    words, vectors = list[bytes](), list[np.ndarray]()
     for word, vector in _binary_entries(file, size) if is_binary else _text_entries(file):
         if len(vector) != size:
             raise ValueError(f"word {len(words) + 1:,} has {len(vector)} numbers, not {size}")

@@ -13,7 +13,7 @@ from torch import Tensor
 from morpholens.core.models.queries import Features, checked_words, features_of_each, make_queries
 from morpholens.core.rows import MAX_LEMMA_LENGTH
 from morpholens.modeling.workers import available_cores, run_tasks
-from morpholens.systems.protocol import Described, HasActivations, System
+from morpholens.systems.protocol import Described, HasActivations, HasSites, System, is_pretrained
 
 logger = logging.getLogger(__name__)
 
@@ -78,24 +78,27 @@ def position_of(step: int, length: int) -> int:
     return step - 1 if step > 0 else length + step
 
 
-def per_seed[Found](system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]) -> list[Found]:
+def per_seed[Network: (HasActivations, HasSites), Found](
+    system: Network, doing: str, analyse: Callable[[Network], Found]
+) -> list[Found]:
     """Analyse each seed alone."""
-    return side_by_side(seed_jobs(system, doing, analyse))
+    return side_by_side(seed_jobs(system, doing, analyse), system)
 
 
-def seed_jobs[Found](
-    system: HasActivations, doing: str, analyse: Callable[[HasActivations], Found]
+def seed_jobs[Network: (HasActivations, HasSites), Found](
+    system: Network, doing: str, analyse: Callable[[Network], Found]
 ) -> list[Callable[[], Found]]:
-    def job(member: HasActivations) -> Found:
+    def job(member: Network) -> Found:
         logger.info("%s seed %d.", doing, member.seeds[0])
         return analyse(member)
 
     return [partial(job, system.member(index)) for index in range(len(system.seeds))]
 
 
-def side_by_side[Found](jobs: Sequence[Callable[[], Found]]) -> list[Found]:
-    """Each job's result. On a CPU, the jobs are dealt out to the cores in turn."""
-    workers = 1 if torch.cuda.is_available() else min(len(jobs), available_cores(), MAX_WORKERS)
+def side_by_side[Found](jobs: Sequence[Callable[[], Found]], system: System) -> list[Found]:
+    """Each job's result. On a CPU, the jobs are dealt out to the cores in turn, unless `system` is too big to copy."""
+    stays_here = torch.cuda.is_available() or is_pretrained(system)
+    workers = 1 if stays_here else min(len(jobs), available_cores(), MAX_WORKERS)
     if workers == 1:
         return _one_by_one(jobs)
     by_worker = run_tasks([partial(_one_by_one, jobs[first::workers]) for first in range(workers)])

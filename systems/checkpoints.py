@@ -10,7 +10,7 @@ import pandas as pd
 
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json
-from morpholens.core.models.description import MODEL_TYPE_PREFIX, Description, check_format
+from morpholens.core.models.description import FINE_TUNED, MODEL_TYPE_PREFIX, Description, check_format, our_part_of
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, SPLIT, STATE
 from morpholens.dataset_scripts import hub
@@ -21,6 +21,10 @@ from morpholens.systems.rule_learners import RULE_LEARNERS
 Model = str | os.PathLike[str] | Inflector
 SHARED_BY_SEEDS = ("model_type", "symbols", "tags", "lowercase", "vectors", "segmenter")
 SHIPPED = Path(__file__).with_name("shipped")
+
+
+class ForeignModel(InputError):
+    """It was not trained with morpholens."""
 
 
 @dataclass(frozen=True)
@@ -100,14 +104,7 @@ def seed_folders(root: Path, name: str | Path | None = None) -> list[Path]:
 def load(
     model: Model, *, epoch: int | None = None, vectors: str | os.PathLike[str] | None = None, device: str | None = None
 ) -> Inflector:
-    """A trained model as an inflector. Several seeds make an ensemble.
-
-    Args:
-        model: A shipped model's name, a run's folder, a Hub id, or what `train` returned.
-        epoch: One of the epochs that `keep_epochs` saved; by default, the final model.
-        vectors: The file of lemma vectors that it was trained with, unless that lies in the current folder.
-        device: Where a network runs: cpu, cuda or cuda:N. By default, on a GPU if there is one.
-    """
+    """Several seeds make an ensemble."""
     if isinstance(model, Inflector):
         return model if epoch is None else model.at_epoch(epoch)
     vectors = vectors or getattr(model, "vectors", None)
@@ -128,7 +125,22 @@ def _load_seeds(folders: list[Path], vectors: str | None, device: str | None) ->
     architecture = configs[0]["model_type"].removeprefix(MODEL_TYPE_PREFIX)
     if architecture in RULE_LEARNERS:
         return _load_rules(architecture, folders[0], configs[0])
+    if architecture == FINE_TUNED:
+        return _load_fine_tuned(folders, configs, device)
     return _load_networks(architecture, folders, configs, vectors, device)
+
+
+def _load_fine_tuned(folders: list[Path], configs: list[dict[str, Any]], device: str | None) -> Inflector:
+    from morpholens.modeling.pretrained.inflector import FineTunedInflector
+    from morpholens.modeling.pretrained.loading import open_pretrained
+
+    description = Description.from_config(configs[0], get_language(configs[0].get("language")))
+    return FineTunedInflector([open_pretrained(folder, device) for folder in folders], description, _seeds(configs))
+
+
+def _seeds(configs: list[dict[str, Any]]) -> list[int]:
+    seeds = [config.get("seed") or 0 for config in configs]
+    return seeds if len(set(seeds)) == len(seeds) else list(range(1, len(seeds) + 1))
 
 
 def _load_rules(architecture: str, folder: Path, config: dict[str, Any]) -> Inflector:
@@ -152,10 +164,7 @@ def _load_networks(
     _check_alike(folders, configs, architecture.config_class.shared_by_seeds)
     network = read_network(architecture.layers_class, configs[0], folders, device_named(device))
     lemma_vectors = reopen_vectors(network.config.vectors, vectors) if network.config.vectors else None
-    seeds = [config.get("seed") or 0 for config in configs]
-    if len(set(seeds)) < len(seeds):
-        seeds = list(range(1, len(seeds) + 1))
-    inflector = NeuralInflector.of_network(network, seeds, lemma_vectors)
+    inflector = NeuralInflector.of_network(network, _seeds(configs), lemma_vectors)
     inflector.epochs = [config.get("epoch") for config in configs]
     return inflector
 
@@ -178,18 +187,17 @@ def _difference(key: str, first: Any, second: Any) -> str:
 def _read_config(folder: Path, name: str | Path) -> dict[str, Any]:
     if not (folder / "config.json").exists():
         raise InputError(f"{name}: config.json is missing")
-    config = read_json(folder / "config.json")
-    if not _is_known(config.get("model_type")):
+    config = our_part_of(read_json(folder / "config.json"))
+    if not str(config.get("model_type")).startswith(MODEL_TYPE_PREFIX):
+        raise ForeignModel(f"{name}: a {config.get('model_type')!r} model, which was not trained with morpholens")
+    if not _is_known(config["model_type"].removeprefix(MODEL_TYPE_PREFIX)):
         raise InputError(f"{name}: a {config.get('model_type')!r} model, which this morpholens cannot run")
     check_format(config.get("format_version", 0))
     return config
 
 
-def _is_known(model_type: Any) -> bool:
-    if not isinstance(model_type, str) or not model_type.startswith(MODEL_TYPE_PREFIX):
-        return False
-    architecture = model_type.removeprefix(MODEL_TYPE_PREFIX)
-    if architecture in RULE_LEARNERS:
+def _is_known(architecture: str) -> bool:
+    if architecture in (*RULE_LEARNERS, FINE_TUNED):
         return True
     from morpholens.modeling.architectures import ARCHITECTURES
 

@@ -7,7 +7,9 @@ import pandas as pd
 from morpholens.cards.text import joined
 from morpholens.core.rows import questions
 from morpholens.systems.materials import GoldRows
-from morpholens.systems.protocol import Described, System
+from morpholens.systems.protocol import Described, System, is_pretrained
+
+PRETRAINED = "may have seen the real words in pretraining, so nonce words are the test of what it generalises."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,7 @@ class Notes:
     rows_with_unseen_tags: int | None = None
     rows_with_unseen_letters: int | None = None
     holds_training_words: bool | None = None
+    is_pretrained: bool | None = None
 
     @classmethod
     def of(cls, system: System, rows: pd.DataFrame | None = None, gold: GoldRows | None = None) -> "Notes":
@@ -33,7 +36,8 @@ class Notes:
         return cls(
             data=gold.data if gold else None,
             split=gold.split if gold else None,
-            trained_on=gold.trained_on if gold else None,
+            trained_on=gold.trained_on if gold and (described or not is_pretrained(system)) else None,
+            is_pretrained=is_pretrained(system) or None,
             left_out=gold.left_out if gold else 0,
             rows_with_unseen_tags=unseen.get("rows_with_unseen_tags"),
             rows_with_unseen_letters=unseen.get("rows_with_unseen_letters"),
@@ -44,6 +48,7 @@ class Notes:
         tags, letters = self.rows_with_unseen_tags, self.rows_with_unseen_letters
         return joined(
             self.on_training_rows(),
+            f"The model {PRETRAINED}" if self.is_pretrained and self.split else "",
             "The model holds its training words, and consults them." if self.holds_training_words else "",
             f"Rows with a tag unseen in training, predicted from their other tags: {tags:,}." if tags else "",
             f"Rows with a letter unseen in training, carried into the form: {letters:,}." if letters else "",

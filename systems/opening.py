@@ -3,7 +3,7 @@
 import logging
 import os
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import pandas as pd
 
@@ -11,8 +11,8 @@ from morpholens.core.errors import InputError
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.run_folder import OUT_OF_FOLD
 from morpholens.dataset_scripts.corpus import Data
-from morpholens.systems.checkpoints import load
 from morpholens.systems.functions import FunctionSystem, InflectingFunction
+from morpholens.systems.loading import is_from_transformers, open_model
 from morpholens.systems.materials import GoldRows, Materials
 from morpholens.systems.options import AnalysisOptions
 from morpholens.systems.prediction_tables import open_cross_validation, open_predictions
@@ -20,9 +20,17 @@ from morpholens.systems.protocol import Inflects, KeepsEpochs, MissingCapability
 
 logger = logging.getLogger(__name__)
 
-# A name, Hub id or path; what `train` or `load` returns; a function; a table of predictions; or any System.
-type SystemLike = str | os.PathLike | System | InflectingFunction | pd.DataFrame
+# A name, Hub id or path; what `train` or `load` returns; a function; a table of predictions; any System;
+# or a model from transformers, perhaps in a pair with its tokenizer.
+type SystemLike = str | os.PathLike | System | InflectingFunction | pd.DataFrame | tuple
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
+
+
+def listed_systems(systems: Any) -> list[SystemLike]:
+    """Of none, one or several."""
+    if isinstance(systems, list | tuple) and not is_from_transformers(systems):
+        return list(systems)
+    return [] if systems is None else [systems]
 
 
 def is_table(system: SystemLike) -> TypeGuard[str | Path | pd.DataFrame]:
@@ -36,30 +44,42 @@ def is_cross_validation(system: SystemLike) -> TypeGuard[str | os.PathLike]:
     return isinstance(system, str | os.PathLike) and Path(system, OUT_OF_FOLD).expanduser().is_file()
 
 
-def open_system(system: SystemLike, options: AnalysisOptions) -> System:
-    """For an analysis that chooses its own words, which a table of predictions cannot answer."""
+def open_system(system: SystemLike, options: AnalysisOptions, data: Data | None = None) -> System:
+    """For an analysis that chooses its own words, which a table cannot answer. `data` gives a prompt's examples."""
     if is_table(system):
         if not isinstance(system, pd.DataFrame) and not Path(system).expanduser().exists():
             raise InputError(f"{system}: no such file or model")
         raise MissingCapability("a table of predictions", Inflects)
-    if isinstance(system, str | os.PathLike | Inflector):
-        return load(system, epoch=options.epoch, vectors=options.vectors).with_beam(options.beam)
+    if isinstance(system, str | os.PathLike | Inflector) or is_from_transformers(system):
+        model = open_model(system, options.prompting, data, options.reading, options.epoch, options.vectors)
+        if not isinstance(model, Inflector):
+            return model
+        _check_unprompted(model.name, options)
+        return model.with_beam(options.beam)
     if not isinstance(system, System):
         if not callable(system):
             raise InputError(f"a {type(system).__name__} is no model, function or table of predictions")
         system = FunctionSystem(system)
+    _check_unprompted(system.name, options)
     return system if options.epoch is None else require(system, KeepsEpochs).at_epoch(options.epoch)
+
+
+def _check_unprompted(name: str, options: AnalysisOptions) -> None:
+    if not options.has_several_systems:
+        options.prompting.check_unused(name)
 
 
 def open_with_gold(system: SystemLike, data: Data | None, options: AnalysisOptions) -> tuple[System, GoldRows]:
     """The system, and all the gold rows that it is to be judged on."""
-    if options.epoch is not None and (is_table(system) or is_cross_validation(system)):
-        raise MissingCapability("a table of predictions", KeepsEpochs)
+    if is_table(system) or is_cross_validation(system):
+        _check_unprompted("a table of predictions", options)
+        if options.epoch is not None:
+            raise MissingCapability("a table of predictions", KeepsEpochs)
     if is_table(system):
         return open_predictions(system, data, options)
     if is_cross_validation(system):
         return open_cross_validation(Path(system).expanduser(), options)
-    opened = open_system(system, options)
+    opened = open_system(system, options, data)
     materials = Materials.for_system(opened, data, options)
     if materials.corpus.origin == "file" and options.split is None:
         name = materials.corpus.name

@@ -12,6 +12,7 @@ from morpholens.core.classes import ClassScheme
 from morpholens.core.models import DEFAULT_BEAM
 from morpholens.dataset_scripts.reading import ReadOptions
 from morpholens.dataset_scripts.schemes import read_scheme
+from morpholens.systems.loading import Prompting
 
 type Table = str | Path | pd.DataFrame
 
@@ -28,12 +29,20 @@ class AnalysisOptions:
     vote: bool = False
     epoch: int | None = None
     vectors: str | None = None
+    prompt: str | None = None
+    shots: int = 0
+    draws: int | None = None
+    has_several_systems: bool = False  # Then each takes the options that suit it.
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "AnalysisOptions":
         """Those of a function's `arguments` that have these names."""
         given = {field.name: arguments[field.name] for field in fields(cls) if field.name in arguments}
         return cls(ReadOptions.among(arguments), **given)
+
+    @property
+    def prompting(self) -> Prompting:
+        return Prompting(self.prompt, self.shots, self.draws)
 
     @property
     def files(self) -> list[Any]:

@@ -14,6 +14,7 @@ from morpholens.core.errors import InputError
 from morpholens.core.models.answers import Answers, Candidate, Trace
 from morpholens.core.models.description import Description
 from morpholens.core.models.queries import Features
+from morpholens.core.models.sites import BySite
 
 
 @runtime_checkable
@@ -101,6 +102,25 @@ class Steerable(HasActivations, Protocol):
 
 
 @runtime_checkable
+class HasSites(Inflects, Protocol):
+    """Its activations can be read and replaced, by layer and position. These methods use its first seed."""
+
+    def member(self, index: int) -> "HasSites": ...
+
+    def untrained(self) -> "HasSites": ...
+
+    def read_sites(self, rows: pd.DataFrame) -> BySite: ...
+
+    def inflect_with(self, rows: pd.DataFrame, replacements: BySite) -> list[str]:
+        """The greedy forms, with these activations in place of its own."""
+
+
+def is_pretrained(system: System) -> bool:
+    """Whether it has read text that nobody here can check."""
+    return getattr(system, "is_pretrained", False)
+
+
+@runtime_checkable
 class HasTree(System, Protocol):
     def tree(self) -> pd.DataFrame:
         """Its decision tree's nodes in reading order: `row`, `parent`, `depth`, `text` and `is_leaf`."""
@@ -111,7 +131,8 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     Inflects: ("inflecting new words", "a model or a function"),
     Scores: ("scores", "a trained model"),
     KeepsEpochs: ("kept epochs", "a network that was trained with --keep-epochs"),
-    HasActivations: ("activations", "a network"),
+    HasActivations: ("activations", "a network of morpholens' own"),
+    HasSites: ("activations", "a network"),
     Steerable: ("steering", "a network whose decoder reads only the encoder's final state, without attention"),
     HasTree: ("a decision tree", "a rule learner that grows one"),
 }

@@ -28,7 +28,11 @@ def check_settings(settings: Settings) -> None:
         raise InputError(f"--seeds {settings.seeds} is outside 1 to {MAX_SEEDS}")
     if not 0 <= settings.seed < 1 << 32:
         raise InputError(f"--seed {settings.seed} is outside 0 to {(1 << 32) - 1}")
-    if settings.architecture in RULE_LEARNERS:
+    if settings.base:
+        from morpholens.systems.fine_tuning import check_fine_tuning
+
+        check_fine_tuning(settings)
+    elif settings.architecture in RULE_LEARNERS:
         _check_rule_learner(settings)
     else:
         _check_network(settings)
@@ -66,6 +70,12 @@ def train_run(
     claim = partial(
         folder.claimed, resume=resume, overwrite=overwrite, inputs=[*corpus.files, settings.vectors, *inputs]
     )
+    if settings.base:
+        from morpholens.systems.fine_tuning import fine_tune
+
+        if Path(settings.base).expanduser().resolve().is_relative_to(out.resolve()):
+            raise InputError(f"the run would replace {settings.base}; choose another --out")
+        return fine_tune(corpus, scheme, settings, folder, lambda more: claim(record | more), started)
     train = _train_rules if settings.architecture in RULE_LEARNERS else _train_networks
     return train(parts, scheme, settings, folder, record, claim, started)
 

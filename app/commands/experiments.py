@@ -26,13 +26,16 @@ def study(
     data: Data,
     out: str | Path | None = None,
     *,
-    model: SystemLike | None = None,
+    model: Sequence[SystemLike] | SystemLike | None = None,
     full: bool = False,
     recipe: str = "fast",
     seeds: int = 1,
     epochs: int | None = None,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     cell: str | None = None,
     classes: Table | None = None,
     resume: bool = False,
@@ -55,7 +58,7 @@ def study(
 
     Args:
         out: The study's folder. By default, runs/study-DATA.
-        model: Study this model, and train no network.
+        model: Study this system, or train and study this architecture, in place of those two; may be repeated.
         full: Use all rows, and not a sample of 20,000.
         epoch: Use this kept epoch of the given model.
         vectors: Lemma vectors, for the transducer or for the given model.
@@ -66,13 +69,14 @@ def study(
     if model is None:
         start_workers()
     from morpholens.experiments.study.command import run_study
+    from morpholens.systems.opening import listed_systems
     from morpholens.systems.options import AnalysisOptions
 
     options = AnalysisOptions.among(locals())
     return run_study(
         data,
         out,
-        model,
+        listed_systems(model),
         options,
         full=full,
         recipe=recipe,

@@ -29,6 +29,9 @@ def evaluate(
     vote: bool = False,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,
@@ -78,6 +81,9 @@ def compare(
     vote: bool = False,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,
@@ -105,10 +111,11 @@ def compare(
     """
     from morpholens.error_analysis.comparison.analysis import compare_systems
     from morpholens.result_frame import Output
+    from morpholens.systems.opening import listed_systems
     from morpholens.systems.options import AnalysisOptions
 
     options = AnalysisOptions.among(locals())
-    systems = [first, second, *(also if isinstance(also, list | tuple) else [also])]
+    systems = [first, second, *listed_systems(also)]
     output = Output(out, overwrite, [*systems, data, *options.files])
     return output.deliver(compare_systems(systems, data, options))
 
@@ -126,6 +133,9 @@ def errors(
     vote: bool = False,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-    from morpholens.core.models.inflector import Inflector
     from morpholens.core.models.queries import Features
     from morpholens.dataset_scripts.corpus import Data
     from morpholens.experiments.training import TrainingRun
@@ -29,6 +28,7 @@ def train(
     out: str | Path,
     *,
     architecture: str = DEFAULT_ARCHITECTURE,
+    from_: str | Path | None = None,
     recipe: str = "fast",
     seeds: int = 1,
     seed: int = 1,
@@ -62,7 +62,8 @@ def train(
 
     Args:
         out: The run's folder.
-        architecture: transducer, lstm, bilstm-attention, med, analogy, atp or majority.
+        architecture: transducer, transformer, lstm, bilstm-attention, med, analogy, atp or majority.
+        from_: Fine-tune this pretrained model, by Hub id or folder, such as google/byt5-small.
         seed: The first seed.
         keep_epochs: Also save every epoch, as epoch-N/.
         vectors: Lemma vectors: navec, a file, or an encoder's Hub id.
@@ -72,6 +73,7 @@ def train(
         majority_by: For majority: features, letters or both (the default).
         final_letters: For majority: how many; by default 2.
     """
+    from morpholens.core.models.description import FINE_TUNED
     from morpholens.core.models.settings import Settings
     from morpholens.experiments.training import train_model
     from morpholens.systems.options import AnalysisOptions
@@ -81,7 +83,8 @@ def train(
         name: value for name, value in (("by", majority_by), ("letters", final_letters)) if value is not None
     }
     settings = Settings(
-        architecture=architecture,
+        architecture=FINE_TUNED if from_ and architecture == DEFAULT_ARCHITECTURE else architecture,
+        base=str(from_) if from_ else None,
         recipe=recipe,
         seeds=seeds,
         seed=seed,
@@ -103,6 +106,10 @@ def inflect(
     *,
     beam: int = DEFAULT_BEAM,
     ignore_unseen_tags: bool = False,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
+    examples: Data | None = None,
 ) -> list[str]:
     """The best form of each lemma, in order."""
     from morpholens.batches import words_of
@@ -111,7 +118,7 @@ def inflect(
     from morpholens.systems.options import AnalysisOptions
     from morpholens.systems.protocol import Inflects, require
 
-    system = require(open_system(model, AnalysisOptions()), Inflects)
+    system = require(open_system(model, AnalysisOptions(prompt=prompt, shots=shots, draws=draws), examples), Inflects)
     words = words_of(system, lemmas, features)
     if not isinstance(system, Inflector):
         return system.inflect(words.lemmas, words.features)
@@ -120,12 +127,16 @@ def inflect(
 
 @documented
 def score(
-    model: str | os.PathLike | Inflector,
+    model: SystemLike,
     lemmas: Iterable[str] | pd.DataFrame,
     features: Features = None,
     forms: Iterable[str] | None = None,
     *,
     ignore_unseen_tags: bool = False,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
+    examples: Data | None = None,
 ) -> list[float]:
     """The natural logarithm of each form's probability, in order.
 
@@ -140,13 +151,14 @@ def score(
     from morpholens.systems.options import AnalysisOptions
     from morpholens.systems.protocol import MissingCapability, Scores
 
-    system = open_system(model, AnalysisOptions())
-    if not isinstance(system, Inflector):
+    system: Any = open_system(model, AnalysisOptions(prompt=prompt, shots=shots, draws=draws), examples)
+    if not hasattr(system, "score"):
         raise MissingCapability(system.name, Scores)
     words = words_of(system, lemmas, features, forms)
     if words.forms is None:
         raise InputError("pass the forms to score, or a table with a form column")
-    return system.score(words.lemmas, words.features, words.forms, ignore_unseen_tags=ignore_unseen_tags)
+    options = {"ignore_unseen_tags": ignore_unseen_tags} if isinstance(system, Inflector) else {}
+    return system.score(words.lemmas, words.features, words.forms, **options)
 
 
 @documented

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from morpholens.systems.opening import SystemLike
     from morpholens.systems.options import Table
 
+METHODS = ("steering", "interchange", "erasure")
+
 
 @documented
 def wug(
@@ -32,6 +34,9 @@ def wug(
     classes: Table | None = None,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,
@@ -65,7 +70,7 @@ def wug(
 
     options = AnalysisOptions.among(locals())
     output = Output(out, overwrite, [model, data, input, *options.files])
-    system = require(open_system(model, options), Inflects)
+    system = require(open_system(model, options, data), Inflects)
     return output.deliver(run_wug_test(system, data, options, table=input, swap=items(swap), lengthen=items(lengthen)))
 
 
@@ -83,6 +88,9 @@ def probe(
     classes: Table | None = None,
     epoch: int | None = None,
     vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,
@@ -97,10 +105,10 @@ def probe(
     split_by: str | None = None,
     split_seed: int | None = None,
 ) -> ResultFrame:
-    """Find what linear probes can read from the encoder, and where.
+    """Find what linear probes can read from a network, and where.
 
     The table has the F1 on validation words of each seed's probes, controls and baselines. `attrs` holds the `word`'s
-    reading and the `maps`.
+    reading, the `maps`, and the F1 by layer and position as `sites`. For a pretrained model, that is the table itself.
 
     Args:
         data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
@@ -113,25 +121,32 @@ def probe(
     from morpholens.probes.activations import typed_rows
     from morpholens.probes.probing import analysis
     from morpholens.probes.probing.labels import ProbeRows, in_probed_cell
+    from morpholens.probes.sites.analysis import probe_sites
     from morpholens.result_frame import Output, is_page
     from morpholens.systems.materials import Materials
     from morpholens.systems.opening import open_system
     from morpholens.systems.options import AnalysisOptions
-    from morpholens.systems.protocol import HasActivations, require
+    from morpholens.systems.protocol import HasActivations, HasSites, require
 
     options = AnalysisOptions.among(locals())
     output = Output(out, overwrite, [model, data, *options.files])
     if not all(map(str.isdecimal, items(over_epochs))):
         raise InputError(f"--over-epochs {over_epochs!r} should read like 3,5,10")
-    if map_words is None:
-        map_words = analysis.MAP_WORDS if is_page(out) else 0
-    if map_words < 0:
+    if map_words is not None and map_words < 0:
         raise InputError(f"--map-words {map_words} must be at least 0")
-    system = require(open_system(model, options), HasActivations)
+    system = open_system(model, options, data)
+    if not isinstance(system, HasSites) or word is not None or over_epochs or map_words:
+        require(system, HasActivations)
     row = None if word is None else typed_rows(system, [word], features)
     materials = in_probed_cell(Materials.for_system(system, data, options), label)
     rows, epochs = ProbeRows.of(materials, label), list(map(int, items(over_epochs)))
-    return output.deliver(analysis.probe(system, materials, rows, over_epochs=epochs, map_words=map_words, word=row))
+    if not isinstance(system, HasActivations):
+        return output.deliver(probe_sites(require(system, HasSites), materials, rows))
+    map_words = analysis.MAP_WORDS * is_page(out) if map_words is None else map_words
+    result = analysis.probe(system, materials, rows, over_epochs=epochs, map_words=map_words, word=row)
+    return output.deliver(
+        result.with_sites(probe_sites(system, materials, rows)) if isinstance(system, HasSites) else result
+    )
 
 
 @documented
@@ -139,6 +154,10 @@ def intervene(
     model: SystemLike,
     data: Data | None = None,
     *,
+    method: str = "steering",
+    layer: int | None = None,
+    position: str | None = None,
+    label: str | None = None,
     alpha: float | None = None,
     word: str | None = None,
     features: str = "",
@@ -146,6 +165,10 @@ def intervene(
     cell: str | None = None,
     classes: Table | None = None,
     epoch: int | None = None,
+    vectors: str | None = None,
+    prompt: str | None = None,
+    shots: int = 0,
+    draws: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     language: str | None = None,
@@ -160,13 +183,17 @@ def intervene(
     split_by: str | None = None,
     split_seed: int | None = None,
 ) -> ResultFrame:
-    """Push the encoder's final state towards a class, and see whether the form follows.
+    """Change a network's activations, and see whether the form follows.
 
-    The table has the outcomes on test words by seed, direction and class, or with `word` each seed's form before and
-    after. `attrs` holds the `sweep` over alpha.
+    The table has the outcomes on test words, beside those of random controls; or with `word`, each seed's form before
+    and after. `attrs` holds the `sweep` on validation words that chose the step's size or the site.
 
     Args:
         data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
+        method: steering towards a class, interchange with another word, or erasure of a label.
+        layer: Where to intervene, from 1. By default, it is chosen on validation words.
+        position: tags, lemma or answer. By default, it is chosen likewise.
+        label: For erasure: the column to erase, such as features, in place of the class.
         alpha: The step's size. By default, it is chosen on validation words.
         word: Steer only this word.
         features: The features of that word.
@@ -175,11 +202,12 @@ def intervene(
     from morpholens.probes.activations import typed_rows
     from morpholens.probes.interventions import analysis
     from morpholens.probes.probing.labels import ProbeRows, in_probed_cell
+    from morpholens.probes.replacements.analysis import Place, erase, interchange
     from morpholens.result_frame import Output
     from morpholens.systems.materials import Materials
     from morpholens.systems.opening import open_system
     from morpholens.systems.options import AnalysisOptions
-    from morpholens.systems.protocol import Steerable, require
+    from morpholens.systems.protocol import HasSites, Steerable, require
 
     options = AnalysisOptions.among(locals())
     output = Output(out, overwrite, [model, data, *options.files])
@@ -187,12 +215,24 @@ def intervene(
         raise InputError("--word and --to go together")
     if alpha is not None and not 0 <= alpha <= 1000:
         raise InputError(f"--alpha {alpha} is outside 0 to 1000")
-    system = require(open_system(model, options), Steerable)
-    materials = in_probed_cell(Materials.for_system(system, data, options))
+    if method not in METHODS:
+        raise InputError(f"--method {method!r} is not one of {', '.join(METHODS)}")
+    for name, value, owner in (("alpha", alpha, "steering"), ("word", word, "steering"), ("label", label, "erasure")):
+        if value is not None and method != owner:
+            raise InputError(f"--{name} is for --method {owner}")
+    opened, place = open_system(model, options, data), Place(layer, position)
+    if not isinstance(opened, Steerable):
+        require(opened, HasSites)
+    materials = in_probed_cell(Materials.for_system(opened, data, options), label)
+    if method == "interchange":
+        return output.deliver(interchange(require(opened, HasSites), materials, place))
+    if method == "erasure":
+        return output.deliver(erase(require(opened, HasSites), materials, place, label))
     rows = ProbeRows.of(materials)
+    system = analysis.steerable(opened, materials, rows, place)
     if word is None or to is None:
         return output.deliver(analysis.intervene(system, materials, rows, alpha))
-    return output.deliver(analysis.steer_word(system, rows, typed_rows(system, [word], features), to, alpha))
+    return output.deliver(analysis.steer_word(system, rows, typed_rows(opened, [word], features), to, alpha))
 
 
 @documented

@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from morpholens.core.errors import InputError
 
 MAX_BEAM = 100
 ROUNDING = 0.002
@@ -35,9 +37,27 @@ class Trace(NamedTuple):
     values: dict[str, np.ndarray]
 
 
+def check_widths(n: int, beam: int) -> None:
+    if not 1 <= beam <= MAX_BEAM:
+        raise InputError(f"--beam {beam} is outside 1 to {MAX_BEAM}")
+    if not 1 <= n <= beam:
+        raise InputError(f"--n-best {n} must be between 1 and the beam's width, {beam}; raise --beam")
+
+
+def mean_probability(scores: np.ndarray) -> list[float]:
+    """Its logarithm, from each seed's [seed, word]."""
+    return (np.logaddexp.reduce(scores, 0) - math.log(len(scores))).tolist()
+
+
 def vote(forms_by_seed: Iterable[Sequence[str]]) -> list[str]:
     """The form that most seeds give, as in King et al.'s ensembles. A tie goes to the earliest seed."""
     return [Counter(forms).most_common(1)[0][0] for forms in zip(*forms_by_seed, strict=True)]
+
+
+def of_winners(winners: Sequence[str], forms_by_seed: Any, replies_by_seed: Any) -> list[str]:
+    """For each word, the reply of the first seed that gave the winning form."""
+    by_word = zip(winners, zip(*forms_by_seed, strict=True), zip(*replies_by_seed, strict=True), strict=True)
+    return [replies[forms.index(winner)] for winner, forms, replies in by_word]
 
 
 def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:

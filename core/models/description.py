@@ -19,6 +19,13 @@ from morpholens.core.user_spelling import UserSpelling
 
 FORMAT_VERSION = 1
 MODEL_TYPE_PREFIX = "morpholens-"
+FINE_TUNED = "fine-tuned"  # The architecture of `train --from`.
+FINE_TUNED_KEY = "morpholens"  # Its config.json is of its own kind, and holds ours under this key.
+
+
+def our_part_of(config: dict[str, Any]) -> dict[str, Any]:
+    nested = config.get(FINE_TUNED_KEY)
+    return nested if isinstance(nested, dict) else config
 
 
 def check_format(version: int) -> None:

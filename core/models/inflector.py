@@ -1,6 +1,5 @@
 """A trained model as users hold it: one seed or an ensemble, network or rule learner."""
 
-import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -15,11 +14,12 @@ import pandas as pd
 from morpholens.core.errors import InputError
 from morpholens.core.models import DEFAULT_BEAM
 from morpholens.core.models.answers import (
-    MAX_BEAM,
     Answers,
     Candidate,
     best_first,
     certain_winner,
+    check_widths,
+    mean_probability,
     shortlist,
 )
 from morpholens.core.models.description import Description
@@ -102,7 +102,7 @@ class Inflector(ABC):
             ignore_unseen_tags: Pass over tags that the model does not know.
         """
         lemmas = listed_words(lemmas, "lemma")
-        _check_widths(1, beam)
+        check_widths(1, beam)
         queries = self._queries(lemmas, features, ignore_unseen_tags)
         if len(self.seeds) == 1:
             best = self.candidates(queries, 1, beam)[0]
@@ -130,7 +130,7 @@ class Inflector(ABC):
             ignore_unseen_tags: Pass over tags that the model does not know.
         """
         n = beam if n is None else n
-        _check_widths(n, beam)
+        check_widths(n, beam)
         lemmas = listed_words(lemmas, "lemma")
         queries = self._queries(lemmas, features, ignore_unseen_tags)
         restore = code_point_restorer(self.description, lemmas)
@@ -169,7 +169,7 @@ class Inflector(ABC):
             features: The features of each, or one string for all.
             beam: The beam's width; 1 is greedy.
         """
-        _check_widths(1, beam)
+        check_widths(1, beam)
         lemmas = listed_words(lemmas, "lemma")
         queries = self._queries(lemmas, features, ignore_unseen_tags=True)
         restore = code_point_restorer(self.description, lemmas)
@@ -191,7 +191,7 @@ class Inflector(ABC):
         return renamed
 
     def with_beam(self, beam: int) -> Self:
-        _check_widths(1, beam)
+        check_widths(1, beam)
         changed = copy(self)
         changed.beam = beam
         return changed
@@ -265,7 +265,7 @@ class Inflector(ABC):
 
     def _answers(self, queries: Sequence[Query], beam: int) -> Answers:
         """The ensemble's best forms and each seed's, from one search."""
-        _check_widths(1, beam)
+        check_widths(1, beam)
         best = self.candidates(queries, 1, beam)
         by_seed = self._forms_by_seed(queries, best)
         if len(self.seeds) == 1:
@@ -305,7 +305,7 @@ class Inflector(ABC):
         return self.description.fold(self._written(query, packed_form)) == self.description.fold(form)
 
     def _mean_scores(self, queries: Sequence[Query], forms: Sequence[str]) -> list[float]:
-        return (np.logaddexp.reduce(self.scores(queries, forms), 0) - math.log(len(self.seeds))).tolist()
+        return mean_probability(self.scores(queries, forms))
 
     def _ranked(self, queries: Sequence[Query], beam: int) -> list[list[Candidate]]:
         """What the seeds' beams propose, by mean probability. Every seed scores the forms that they most favour."""
@@ -328,10 +328,3 @@ class Inflector(ABC):
 
     def _written(self, query: Query, packed_form: str) -> str:
         return self._speller.write(query, self.description.packing.unpack(packed_form))
-
-
-def _check_widths(n: int, beam: int) -> None:
-    if not 1 <= beam <= MAX_BEAM:
-        raise InputError(f"--beam {beam} is outside 1 to {MAX_BEAM}")
-    if not 1 <= n <= beam:
-        raise InputError(f"--n-best {n} must be between 1 and the beam's width, {beam}; raise --beam")

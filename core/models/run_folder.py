@@ -9,7 +9,7 @@ from typing import Any
 
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json, write_json
-from morpholens.core.models.description import FORMAT_VERSION, MODEL_TYPE_PREFIX
+from morpholens.core.models.description import FORMAT_VERSION, MODEL_TYPE_PREFIX, our_part_of
 from morpholens.core.ownership import OurFiles, contents, locked, peek, peek_json
 
 RUN, HISTORY, RULES, CONFIG, CARD = "run.json", "history.json", "rules.json", "config.json", "README.md"
@@ -187,7 +187,7 @@ def _looks_ours(file: Path, run: RunFolder) -> bool:
         return is_checkpoint(file.parent)
     if file.name in (SPLIT, OUT_OF_FOLD):
         headings = set(peek(file, 10_000).partition("\n")[0].split("\t"))
-        data = peek_json(run.of_seed(run.seeds[0]) / CONFIG).get("data") or {}
+        data = our_part_of(peek_json(run.of_seed(run.seeds[0]) / CONFIG)).get("data") or {}
         is_expected = keeps_split(data.get("origin", "file"), data.get("options", {}))
         return is_expected and {"lemma", "features", "form"} <= headings and bool({"split", "fold"} & headings)
     return True
@@ -198,7 +198,7 @@ def is_model_card(file: Path) -> bool:
 
 
 def is_checkpoint(folder: Path) -> bool:
-    return str(peek_json(folder / CONFIG).get("model_type")).startswith(MODEL_TYPE_PREFIX)
+    return str(our_part_of(peek_json(folder / CONFIG)).get("model_type")).startswith(MODEL_TYPE_PREFIX)
 
 
 def _state_names(path: Path) -> set[str]:

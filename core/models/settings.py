@@ -13,7 +13,7 @@ MAX_SEEDS = 1000
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of `morpholens train`. `config` overrides the architecture's sizes."""
+    """The options of `morpholens train`. `config` overrides the architecture's sizes. `base` is what to fine-tune."""
 
     architecture: str = DEFAULT_ARCHITECTURE
     recipe: str = "fast"
@@ -25,11 +25,12 @@ class Settings:
     config: dict[str, Any] | None = None
     folds: int | None = None
     device: str | None = None
+    base: str | None = None
 
     @property
     def record(self) -> dict[str, Any]:
         """What `--resume` compares. A run may go on with another device."""
-        return {name: value for name, value in asdict(self).items() if name != "device"}
+        return {name: value for name, value in asdict(self).items() if name not in ("device", "base")}
 
     def folder(self, out: Path) -> RunFolder:
         models = self.seeds * (self.folds or 1)

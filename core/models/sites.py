@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 TAGS, LEMMA, ANSWER = POSITIONS = ("tags", "lemma", "answer")
 DESCRIPTIONS = {TAGS: "the tags", LEMMA: "the lemma's last piece", ANSWER: "the point of answering"}
 
@@ -13,4 +15,16 @@ class Site(NamedTuple):
     position: str
 
     def __str__(self) -> str:
-        return f"layer {self.layer}, at {DESCRIPTIONS[self.position]}"
+        return f"layer {self.layer} at {DESCRIPTIONS[self.position]}"
+
+
+type BySite = dict[Site, np.ndarray]  # Activations [word, size].
+
+
+def of_rows(activations: BySite, rows: list[int]) -> BySite:
+    return {site: values[rows] for site, values in activations.items()}
+
+
+def evenly_spaced(layers: int, most: int) -> list[int]:
+    """Up to `most` layers, with the first and the last."""
+    return np.unique(np.linspace(1, layers, min(layers, most)).round().astype(int)).tolist()

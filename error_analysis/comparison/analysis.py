@@ -84,8 +84,9 @@ def _side(name: str, accuracy: float, alone_right: int, seeds: list[float]) -> s
 
 def compare_systems(systems: Sequence[SystemLike], data: Data | None, options: AnalysisOptions) -> Comparison:
     """Two or more, on the rows that none was trained on."""
+    options = replace(options, has_several_systems=True)
     if any(map(is_table, systems)) and any(map(_is_model, systems)):
-        systems = [open_system(system, options) if _is_model(system) else system for system in systems]
+        systems = [open_system(system, options, data) if _is_model(system) else system for system in systems]
         model = next(system for system in systems if isinstance(system, System))
         data = corpus_for(model, data, options.reading)  # So that the tables are read as the model's data was.
         options = replace(options, epoch=None)

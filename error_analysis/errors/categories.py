@@ -16,6 +16,7 @@ from morpholens.languages import Language
 
 Row = tuple[str, str, str]  # Lemma, cell, form.
 GENERAL = ["wrong-cell", "wrong-class", "stem-edit", "alternation", "unchanged"]
+NO_FORM = "no-form"
 ENDING = 2  # Lemmas that share this many final letters are expected to inflect alike.
 MAX_STEM_ROWS = 20_000
 ATTESTED, INFERRED = "attested", "inferred"
@@ -82,6 +83,8 @@ class Categoriser:
         return cut(lemma, self.grammar.span(lemma, cell) or self.stems.span(part_of_speech(cell), lemma), form)
 
     def categorise(self, lemma: str, cell: str, form: str, prediction: str) -> dict[str, Label]:
+        if not prediction:
+            return {NO_FORM: Label(ATTESTED, "")}
         found: dict[str, Label] = {}
         if prediction == lemma:
             found["unchanged"] = Label(ATTESTED, "")
@@ -90,7 +93,7 @@ class Categoriser:
         is_known_word = bool(found)
         if self.grammar.auxiliary_differs(form, prediction):
             found["wrong-class"] = Label(INFERRED, "the other aspect's future")
-        elif prediction:
+        else:
             for words in _word_by_word(*map(self.fold, (lemma, form, prediction))):
                 found = self._categorise_word(cell, *words, is_known_word) | found
         return found or {"other": Label(INFERRED, "")}

@@ -80,7 +80,7 @@ class ErrorDescriber:
                 removed, added = rng.choice([(0, size), (size, 0), (size, size)])
                 start = max(0, len(changed) - removed) if edit.place == "suffix" else edit.start
                 changed = changed[:start] + "".join(rng.choices(letters, k=added)) + changed[start + removed :]
-            return changed if changed != form else form + rng.choice(letters)
+            return changed if changed not in (form, "") else form + rng.choice(letters)
 
         corrupted = map(corrupt, forms, predictions)
         return sample.assign(prediction=list(map(self.packing.unpack, corrupted))).reset_index(drop=True)

@@ -12,7 +12,7 @@ from morpholens.core.results import Estimate
 from morpholens.core.rows import ROW, lengths
 from morpholens.core.uncertainty import LEVEL, reduction_interval, share_estimate
 from morpholens.core.variants import is_attested
-from morpholens.error_analysis.errors.categories import ATTESTED, categories_of
+from morpholens.error_analysis.errors.categories import ATTESTED, NO_FORM, categories_of
 from morpholens.error_analysis.errors.describer import ErrorDescriber
 from morpholens.systems.materials import GoldRows
 
@@ -48,7 +48,7 @@ class LabelledErrors:
 
     @property
     def categories(self) -> list[str]:
-        return categories_of(self.gold.language)
+        return categories_of(self.gold.language) + [NO_FORM] * bool((self.errors["prediction"] == "").any())
 
     @property
     def attested_variants(self) -> int:
@@ -142,7 +142,7 @@ def reduction(lemmas: pd.Series, first: np.ndarray, second: np.ndarray) -> dict[
 
 
 def reductions(first: LabelledErrors, second: LabelledErrors) -> pd.DataFrame:
-    lemmas = first.rows["lemma"]
+    lemmas, categories = first.rows["lemma"], dict.fromkeys([*first.categories, *second.categories])
     return pd.DataFrame(
-        [{"category": name} | reduction(lemmas, first.has(name), second.has(name)) for name in first.categories]
+        [{"category": name} | reduction(lemmas, first.has(name), second.has(name)) for name in categories]
     )

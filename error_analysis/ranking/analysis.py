@@ -12,7 +12,7 @@ from morpholens.core.symbols import Segmenter
 from morpholens.core.uncertainty import share_interval
 from morpholens.error_analysis.metrics import summarise
 from morpholens.error_analysis.predictions import Predictions
-from morpholens.error_analysis.ranking.findings import lead, relatives
+from morpholens.error_analysis.ranking.findings import lead, pretrained, relatives
 from morpholens.systems.notes import Notes
 
 MIN_HEAD, MIN_MODIFIER = 4, 3
@@ -49,7 +49,7 @@ def rank_systems(predictions: Sequence[Predictions], training: pd.DataFrame) -> 
         rows=pd.DataFrame([_record(found, related) for found in ranked]),
         notes=best.notes,
         related_share=float(related.mean()),
-        findings=(lead(best, others), *relatives(best, related)),
+        findings=(lead(best, others), *pretrained(ranked), *relatives(best, related)),
     )
 
 

@@ -8,6 +8,7 @@ from morpholens.core.results import Estimate, Finding, Titles
 from morpholens.core.uncertainty import paired_difference, share_estimate
 from morpholens.error_analysis.comparison.difference import scope_of, winner_of
 from morpholens.error_analysis.predictions import Predictions
+from morpholens.systems.notes import PRETRAINED
 
 MIN_ROWS = 10
 
@@ -46,6 +47,20 @@ class Relatives(Finding):
             f"{opening(title(self.system))} is right on {with_interval(self.estimate)} of the words that end in a "
             f"training lemma, and on {with_interval(self.control)} of the rest."
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MayHaveSeen(Finding):
+    def sentence(self, title: Titles = str) -> str:
+        return f"{opening(title(self.system))} {PRETRAINED}"
+
+
+def pretrained(predictions: Sequence[Predictions]) -> Iterator[Finding]:
+    for found in predictions:
+        if found.notes.is_pretrained:
+            yield MayHaveSeen(
+                system=found.name, estimate=None, words=len(found.rows), seeds=len(found.seeds), table="rows"
+            )
 
 
 def lead(best: Predictions, others: Sequence[Predictions]) -> Finding:

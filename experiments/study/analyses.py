@@ -13,20 +13,22 @@ from morpholens.error_analysis.ranking.analysis import rank_systems
 from morpholens.experiments.data_overview import overview
 from morpholens.experiments.study.state import Study
 from morpholens.probes.enforced.analysis import default_changes, enforce
-from morpholens.probes.interventions.analysis import intervene
+from morpholens.probes.interventions.analysis import intervene, steerable
 from morpholens.probes.learning.analysis import classes_over_training
 from morpholens.probes.learning.curves import learning_curves
 from morpholens.probes.probing.analysis import MAP_WORDS, probe
 from morpholens.probes.reliance.analysis import reliance
+from morpholens.probes.replacements.analysis import Place, erase, interchange
+from morpholens.probes.sites.analysis import probe_sites
 from morpholens.probes.wug.analysis import wug_test
 from morpholens.probes.wug.words import default_words, description_of
 from morpholens.systems.protocol import (
     HasActivations,
+    HasSites,
     HasTree,
     Inflects,
     KeepsEpochs,
     Scores,
-    Steerable,
     System,
     require,
 )
@@ -118,7 +120,19 @@ def _probes(system: System, study: Study) -> Presentable:
 
 
 def _interventions(system: System, study: Study) -> Presentable:
-    return intervene(require(system, Steerable), study.probed, study.probe_rows)
+    return intervene(steerable(system, study.probed, study.probe_rows, Place()), study.probed, study.probe_rows)
+
+
+def _sites(system: System, study: Study) -> Presentable:
+    return probe_sites(require(system, HasSites), study.probed, study.probe_rows)
+
+
+def _interchange(system: System, study: Study) -> Presentable:
+    return interchange(require(system, HasSites), study.probed, Place())
+
+
+def _erasure(system: System, study: Study) -> Presentable:
+    return erase(require(system, HasSites), study.probed, Place())
 
 
 ANALYSES = [
@@ -132,5 +146,8 @@ ANALYSES = [
     Analysis("errors", "error analysis", _errors),
     Analysis("wug", "the wug test", _wug),
     Analysis("probes", "probes", _probes, Study.focused, only_one=True),
-    Analysis("interventions", "interventions", _interventions, Study.focused, only_one=True),
+    Analysis("sites", "probes by layer", _sites, Study.focused),
+    Analysis("interventions", "interventions", _interventions, Study.focused),
+    Analysis("interchange", "interchange", _interchange, Study.focused),
+    Analysis("erasure", "erasure", _erasure, Study.focused),
 ]

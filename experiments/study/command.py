@@ -17,14 +17,22 @@ from morpholens.dataset_scripts.corpus import Data
 from morpholens.experiments.data_overview import Sampled
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.study.analyses import ANALYSES
-from morpholens.experiments.study.plan import NETWORKS, Plan, plan_of, sampled, train_all
+from morpholens.experiments.study.plan import (
+    DEFAULT_NETWORKS,
+    TITLES,
+    Plan,
+    is_architecture,
+    plan_of,
+    sampled,
+    train_all,
+)
 from morpholens.experiments.study.state import Study
 from morpholens.experiments.training import write_cards
 from morpholens.systems.materials import Materials, scheme_for
-from morpholens.systems.opening import SystemLike, open_system
+from morpholens.systems.opening import SystemLike, is_table, open_system, open_with_gold
 from morpholens.systems.options import AnalysisOptions
-from morpholens.systems.protocol import System
-from morpholens.systems.training_rows import TrainingRows
+from morpholens.systems.protocol import Described, System
+from morpholens.systems.training_rows import TrainingRows, training_rows
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +40,7 @@ logger = logging.getLogger(__name__)
 def run_study(
     data: Data,
     out: str | Path | None,
-    model: SystemLike | None,
+    models: list[SystemLike],
     options: AnalysisOptions,
     *,
     full: bool,
@@ -42,33 +50,40 @@ def run_study(
     resume: bool,
     overwrite: bool,
 ) -> Path:
-    """`model` takes the place of the networks. An unfinished study with the same settings goes on."""
-    if model is None and options.epoch is not None:
+    """`models` are systems, or architectures to train. An unfinished study with the same settings goes on."""
+    architectures = [str(model) for model in models or DEFAULT_NETWORKS if not models or is_architecture(model)]
+    others = [model for model in models if not is_architecture(model)]
+    if not others and options.epoch is not None:
         raise InputError("--epoch chooses among the kept epochs of a --model; to train for fewer, use --epochs")
-    plan = plan_of(model is not None, recipe, seeds, epochs, options.vectors)
-    given = None if model is None else _named_apart(open_system(model, options), plan)
+    plan = plan_of(architectures, recipe, seeds, epochs, options.vectors)
+    given = _named_apart([_opened(model, data, options) for model in others], plan)
+    if not any(hasattr(system, "template") for system in given):
+        options.prompting.check_unused("any system of this study")
     materials, sample = _materials(data, given, options, full)
-    corpus, source = materials.corpus, getattr(given, "source", None)
+    corpus, sources = materials.corpus, [source.name for system in given if (source := getattr(system, "source", None))]
     out = Path(out or Path("runs", "study-" + corpus.name.translate(str.maketrans("/:", "--")))).expanduser()
-    if source and Path(source.name).resolve() in [(out / name).resolve() for name in plan]:
-        raise InputError(f"the study would replace {source.name} with its own rule learner; choose another --out")
+    for folder_name in sources:
+        if Path(folder_name).resolve() in [(out / name).resolve() for name in plan]:
+            raise InputError(f"the study would replace {folder_name} with a model of its own; choose another --out")
     settings: dict[str, Any] = {
         "data": corpus.fingerprint,
         "classes": materials.scheme.to_json(),
-        "model": _checksum(given) if given else None,
+        "model": " ".join(map(_checksum, given)) or None,
+        "architectures": architectures if models and architectures else None,
         "recipe": recipe,
         "seeds": seeds,
         "epochs": epochs,
         "vectors": options.vectors and Path(options.vectors).name,
         "cell": options.cell,
     }
-    inputs = [*corpus.files, *options.files, source and source.name]
+    inputs = [*corpus.files, *options.files, *sources, *others]
     with ReportFolder(out, settings, list(plan), resume=resume, overwrite=overwrite, inputs=inputs) as folder:
         if folder.finished:
             return out / REPORT
-        trained = train_all(plan, corpus, scheme_for(given, corpus, replace(options, cell=None)), out)
-        systems: dict[str, System] = {**({given.name: given} if given else {}), **trained}
-        study = Study(materials, systems, [given.name] if given else list(NETWORKS), NETWORKS, sample)
+        trained = train_all(plan, corpus, scheme_for(_leading(given), corpus, replace(options, cell=None)), out)
+        systems: dict[str, System] = {**{system.name: system for system in given}, **trained}
+        focus = [*(system.name for system in given), *dict.fromkeys(architectures)]
+        study = Study(materials, systems, focus, TITLES, sample)
         return _report(study, trained, folder)
 
 
@@ -90,10 +105,13 @@ def _report(study: Study, trained: dict[str, Inflector], folder: ReportFolder) -
 
 
 def _materials(
-    data: Data, given: System | None, options: AnalysisOptions, full: bool
+    data: Data, given: list[System], options: AnalysisOptions, full: bool
 ) -> tuple[Materials, Sampled | None]:
     """Held-out rows are those that no system of the study is trained on."""
-    materials = Materials.for_system(given, data, options) if given else Materials.of_data(data, options)
+    leading = _leading(given)
+    materials = Materials.for_system(leading, data, options) if leading else Materials.of_data(data, options)
+    known = (training_rows(system, materials.corpus) for system in given if system is not leading)
+    materials = replace(materials, trained_on=(*materials.trained_on, *filter(None, known)))
     materials.corpus.split("test")  # Refuses data that has none.
     materials, sample = (materials, None) if full else sampled(materials, has_model=bool(given))
     corpus = materials.corpus
@@ -106,18 +124,34 @@ def _materials(
     return materials, sample
 
 
-def _named_apart(system: System, plan: Plan) -> System:
-    """A model goes by its architecture, as the study's own do."""
-    if isinstance(system, Inflector):
-        name = system.description.architecture
-        return system.named(f"your {name}" if name in plan else name)
-    if system.name in plan:
-        raise InputError(f"the study has a rule learner called {system.name}; give your system another name")
-    return system
+def _opened(model: SystemLike, data: Data, options: AnalysisOptions) -> System:
+    options = replace(options, has_several_systems=True)
+    return open_with_gold(model, data, options)[0] if is_table(model) else open_system(model, options, data)
+
+
+def _leading(given: list[System]) -> System | None:
+    """The data is read, and its classes are named, as this system's were."""
+    return next((system for system in given if isinstance(system, Described)), None)
+
+
+def _named_apart(systems: list[System], plan: Plan) -> list[System]:
+    """A single model goes by its architecture, as the study's own do. Systems with one name are numbered."""
+    if len(systems) == 1 and isinstance(systems[0], Inflector):
+        systems = [systems[0].named(systems[0].description.architecture)]
+    names = [f"your {system.name}" if system.name in plan else system.name for system in systems]
+    apart = []
+    for number, (system, name) in enumerate(zip(systems, names, strict=True), 1):
+        name = f"{name} ({number})" if names.count(name) > 1 else name
+        if name != system.name and not hasattr(system, "named"):
+            raise InputError(f"the study has another system called {system.name}; give your system another name")
+        apart.append(system.named(name) if hasattr(system, "named") else system)
+    return apart
 
 
 def _checksum(system: System) -> str:
-    """Of a model's files. A system that has none is never taken for an earlier one."""
+    """Of a model's files, or of a prompted model's name and prompt. Any other is never taken for an earlier one."""
+    if identity := getattr(system, "identity", None):
+        return hashlib.sha256(identity.encode()).hexdigest()
     source = getattr(system, "source", None)
     if source is None:
         return uuid.uuid4().hex

@@ -13,6 +13,7 @@ from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.experiments.data_overview import Sampled
 from morpholens.experiments.training import train_or_reuse
+from morpholens.modeling.architectures import ARCHITECTURES
 from morpholens.modeling.vectors import open_vectors
 from morpholens.modeling.workers import available_cores, run_tasks
 from morpholens.systems.checkpoints import load
@@ -21,24 +22,46 @@ from morpholens.systems.rule_learners import RULE_LEARNERS
 from morpholens.systems.training import check_settings
 
 SAMPLE_ROWS = 20_000
-NETWORKS = {"lstm": "the LSTM", "transducer": "the transducer"}  # With what a sentence calls them.
+DEFAULT_NETWORKS = ["lstm", "transducer"]
+# What a sentence calls them.
+TITLES = {
+    "lstm": "the LSTM",
+    "transducer": "the transducer",
+    "transformer": "the Transformer",
+    "bilstm-attention": "the BiLSTM",
+    "med": "MED",
+}
 Plan = dict[str, Settings]
 
 
-def plan_of(has_model: bool, recipe: str, seeds: int, epochs: int | None, vectors: str | None) -> Plan:
-    """A wrong option is refused here, before any folder is made."""
+def is_architecture(system: object) -> bool:
+    """A folder of that name comes first."""
+    return isinstance(system, str) and system in (*ARCHITECTURES, *RULE_LEARNERS) and not Path(system).is_dir()
+
+
+def plan_of(architectures: list[str], recipe: str, seeds: int, epochs: int | None, vectors: str | None) -> Plan:
+    """Each network gets the options that it can take. A wrong one is refused here, before any folder is made."""
     rule_learners = {name: Settings(name) for name in RULE_LEARNERS}
-    if has_model:
+    trained = {name: ARCHITECTURES[name] for name in architectures if name in ARCHITECTURES}
+    if not trained:
         if (recipe, seeds, epochs) != ("fast", 1, None):
             raise InputError("--model is already trained; leave out --recipe, --seeds and --epochs")
         return rule_learners
+    has_recipe = [name for name, architecture in trained.items() if recipe in architecture.recipes] or trained
     networks = {
-        "lstm": Settings("lstm", recipe, seeds, epochs=epochs, keep_epochs=True),
-        "transducer": Settings("transducer", seeds=seeds, epochs=epochs, vectors=vectors),
+        name: Settings(
+            name,
+            recipe if name in has_recipe else "fast",
+            seeds,
+            epochs=epochs,
+            keep_epochs=architecture.layers_class.network_class.is_steerable,  # As in Dankers et al.'s analyses.
+            vectors=vectors if architecture.takes_vectors else None,
+        )
+        for name, architecture in trained.items()
     }
     for settings in networks.values():
         check_settings(settings)
-    if vectors:
+    if vectors and any(settings.vectors for settings in networks.values()):
         open_vectors(vectors)
     return networks | rule_learners
 

@@ -40,7 +40,7 @@ class BiLSTMAttentionNetwork(LSTMNetwork):
             state += (h, c)
         annotations = x.transpose(1, 2).contiguous()
         memory = {"annotations": annotations, "attention_keys": self.apply("attention", annotations)}
-        return Encoding(self.with_feed(state), memory)
+        return Encoding(self.start_state(state), memory)
 
     def run_direction(self, layer: str, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """`x` is token ids, or the outputs of the layer below."""

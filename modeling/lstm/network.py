@@ -45,7 +45,7 @@ class LSTMNetwork(RecurrentNetwork):
 
     def encode(self, source: Tensor, vectors: Tensor | None = None, extras: Extras = ()) -> Encoding:
         _, state = self.run_layers("encoder", self.token_layer("encoder", "l0", "embedding")(source))
-        return Encoding(self.with_feed(state), {})
+        return Encoding(self.start_state(state), {})
 
     def run_layers(self, side: str, token_scores: Tensor, start: State = ()) -> tuple[Tensor, State]:
         """Each layer reads the whole word before the next one starts."""
@@ -98,7 +98,10 @@ class LSTMNetwork(RecurrentNetwork):
     def read_out(self, memory: Memory, hypotheses: int) -> ReadOut:
         return lambda h: h
 
-    def with_feed(self, state: State) -> State:
+    def start_state(self, last: State) -> State:
+        """The decoder's, from the encoder's last."""
+        layers = (self.at_answer(layer + 1, layer_state(last, layer)) for layer in range(self.config.num_layers))
+        state = tuple(part for of_layer in layers for part in of_layer)
         return (*state, torch.zeros_like(state[0])) if self.config.input_feeding else state
 
     @cached_property

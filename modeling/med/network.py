@@ -38,7 +38,7 @@ class MEDNetwork(Network):
             size = self.config.hidden_size
             to_keys, memory["lemma"] = self.apply("vector", self.lemma_vector(vectors)).split([size, 5 * size], -1)
             memory["attention_keys"] = memory["attention_keys"] + to_keys[:, :, None]
-        return Encoding((self.apply("bridge", backwards[:, 0]).tanh(),), memory)
+        return Encoding(self.at_answer(1, (self.apply("bridge", backwards[:, 0]).tanh(),)), memory)
 
     def trace(self, source: Tensor) -> dict[str, Tensor]:
         return {"h": torch.cat(self.run_encoder(source), -1)[:, None]}
@@ -54,8 +54,11 @@ class MEDNetwork(Network):
         state_bias = state_bias[:, None]
         outputs = []
         h = from_state.new_zeros(len(from_state), source.shape[2], self.config.hidden_size)
-        for step in scores(torch.cat([source, source.flip(1)])).unbind(1):
-            h = self.cell(step, recurrent(h, state_bias), h)
+        for step, of_step in enumerate(scores(torch.cat([source, source.flip(1)])).unbind(1)):
+            h = self.cell(of_step, recurrent(h, state_bias), h)
+            if self.tap:
+                forwards = self.tap.at_step(1, step, h[0], 0, backwards=False)
+                h = torch.stack([forwards, self.tap.at_step(1, source.shape[1] - 1 - step, h[1], 1, backwards=True)])
             outputs.append(h)
         forwards, backwards = torch.stack(outputs, 1).chunk(2)
         return forwards, backwards.flip(1)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.sites import ANSWER, Site
 from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import BOS, PAD
 from morpholens.modeling import kernels
@@ -151,6 +152,11 @@ class Network(ABC):
         tapped = type(self)(self.config, self.weights, kernels=self.kernels)
         tapped.tap = tap
         return tapped
+
+    def at_answer(self, layer: int, parts: State) -> State:
+        """The state with which a layer of a recurrent decoder starts."""
+        tap = self.tap
+        return tuple(tap.at(Site(layer, ANSWER), x, part) for part, x in enumerate(parts)) if tap else parts
 
     def expect(self, words: int) -> None:
         """Before decoding so many."""

@@ -45,15 +45,26 @@ class RecurrentNetwork(Network):
         weight = self.weights[f"{side}.weight_hh_{layer}"].to(from_input.dtype)
         seeds, _, words, _ = from_input.shape
         h, c = start or [from_input.new_zeros(seeds, words, weight.shape[-1])] * 2
-        if self.is_compiled:
+        is_tapped = self.tap is not None and side == "encoder"
+        if self.is_compiled and not is_tapped:
             every_h, c = kernels.lstm.Layer.apply(from_input, weight, h, c)
             return every_h, every_h[:, -1], c
         recurrent = StepLinear(weight)
         outputs = []
-        for scores in from_input.unbind(1):
+        for step, scores in enumerate(from_input.unbind(1)):
             h, c = self.cell(scores, recurrent(h), c)
+            if is_tapped:
+                h, c = self.through_tap(layer, step, from_input.shape[1], (h, c))
             outputs.append(h)
         return torch.stack(outputs, 1), h, c
+
+    def through_tap(self, layer: str, step: int, steps: int, state: State) -> State:
+        """`layer` is named as in `nn.LSTM`: l0, l0_reverse, l1."""
+        assert self.tap
+        number, backwards = int(layer.removesuffix("_reverse")[1:]) + 1, layer.endswith("_reverse")
+        step = steps - 1 - step if backwards else step
+        parts = enumerate(state, start=len(state) * backwards)
+        return tuple(self.tap.at_step(number, step, x, part, backwards=backwards) for part, x in parts)
 
     def cell(self, from_input: Tensor, from_state: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
         if self.is_compiled:

@@ -1,51 +1,61 @@
 """Reads a network's activations at its sites as they are computed, and may put others in their place."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from morpholens.core.models.sites import Site
+from morpholens.core.models.sites import POSITIONS, BySite, Site
 
 
 class Tap:
     """For one batch of one seed. `steps` has the input's steps at each position, the same for all words.
 
-    A site's activation is all that passes there, side by side, such as an LSTM's h and c in both directions.
+    A site's activation is all that passes there, in equal parts side by side, such as an LSTM's h and c.
     """
 
-    def __init__(self, steps: Mapping[str, range], replacements: Mapping[Site, Tensor] | None = None) -> None:
+    def __init__(self, steps: Mapping[str, range], replacements: Mapping[Site, np.ndarray]) -> None:
         self.steps = {position: of_position for position, of_position in steps.items() if of_position}
-        self.replacements = replacements or {}
-        self.parts: dict[Site, list[Tensor]] = defaultdict(list)
+        self.replacements = replacements
+        self.parts: dict[Site, dict[int, Tensor]] = defaultdict(dict)
 
-    @property
-    def activations(self) -> dict[Site, Tensor]:
-        """[word, size], as they were before any replacement."""
-        return {site: torch.cat(parts, -1).flatten(0, -2) for site, parts in self.parts.items()}
-
-    def at(self, site: Site, x: Tensor) -> Tensor:
+    def at(self, site: Site, x: Tensor, part: int = 0) -> Tensor:
         """`x` is [..., word, size]."""
-        start = sum(part.shape[-1] for part in self.parts[site])
-        self.parts[site].append(x)
+        self.parts[site][part] = x.flatten(0, -2).clone()  # A view would keep all steps alive.
         if site not in self.replacements:
             return x
-        return self.replacements[site][:, start : start + x.shape[-1]].to(x).expand_as(x)
+        return torch.from_numpy(self.replacements[site]).split(x.shape[-1], -1)[part].to(x).expand_as(x)
 
-    def at_step(self, layer: int, step: int, state: Tensor) -> Tensor:
-        """A recurrent state has taken in all of a position at its last step."""
+    def at_step(self, layer: int, step: int, state: Tensor, part: int, *, backwards: bool) -> Tensor:
+        """A recurrent state has taken in all of a position at the last of its steps that it reads."""
         for position, steps in self.steps.items():
-            if step == steps[-1]:
-                state = self.at(Site(layer, position), state)
+            if step == steps[0 if backwards else -1]:
+                state = self.at(Site(layer, position), state, part)
         return state
 
     def along(self, layer: int, x: Tensor) -> Tensor:
         """`x` is [..., word, step, size]. Several tokens of a position are read as their mean, and moved together."""
         for position, steps in self.steps.items():
-            site, span = Site(layer, position), slice(steps.start, steps.stop)
+            span = slice(steps.start, steps.stop)
             mean = x[..., span, :].mean(-2)
-            if (new := self.at(site, mean)) is not mean:
+            if (new := self.at(Site(layer, position), mean)) is not mean:
                 x = x.clone()
                 x[..., span, :] += (new - mean)[..., None, :]
         return x
+
+
+def gathered(batches: Iterable[tuple[list[int], Tap]], words: int) -> BySite:
+    """What the taps of some batches read, each with its rows. A site counts if every word has it."""
+    found: BySite = {}
+    counts: dict[Site, int] = defaultdict(int)
+    for rows, tap in batches:
+        for site, parts in tap.parts.items():
+            values = torch.cat([parts[part] for part in sorted(parts)], -1).float().cpu().numpy()
+            if site not in found:
+                found[site] = np.empty((words, values.shape[1]), np.float32)
+            found[site][rows] = values
+            counts[site] += len(rows)
+    in_order = sorted(found, key=lambda site: (POSITIONS.index(site.position), site.layer))
+    return {site: found[site] for site in in_order if counts[site] == words}

@@ -67,7 +67,7 @@ def make_job(
     rows = _training_rows(parts, description, recipe)
     fold_of_seed = {seed: fold for fold, run in enumerate(folder.fold_runs) for seed in run.seeds}
     train = architecture.examples_class(rows, description, vectors, recipe.epoch_size, fold_of_seed)
-    validation = architecture.examples_class(_held_out_rows(parts[0]), description, vectors)
+    validation = architecture.examples_class(held_out_rows(parts[0]), description, vectors)
     stored = {fold: train.to_store(fold) for fold in range(len(parts))}
     for examples in (train, validation):
         examples.consult({fold: kept.buffers for fold, kept in stored.items()})
@@ -120,7 +120,7 @@ def _training_rows(parts: list[Corpus], description: Description, recipe: Recipe
     return pd.concat(table.assign(fold=fold) for fold, table in enumerate(tables))
 
 
-def _held_out_rows(corpus: Corpus) -> pd.DataFrame:
+def held_out_rows(corpus: Corpus) -> pd.DataFrame:
     """The validation rows, less those that repeat a training row whole."""
     rows = corpus.splits["validation"][ROW]
     is_repeat = pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(corpus.examples[ROW]))

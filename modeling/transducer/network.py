@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from morpholens.core.models.sites import TAGS, Site
 from morpholens.core.models.stored_rows import PackedRow
 from morpholens.core.models.vocabulary import PAD, UNK, Sequences
 from morpholens.modeling import kernels
@@ -96,7 +97,7 @@ class TransducerNetwork(RecurrentNetwork):
         }
         if self.config.insertable is not None:
             memory["alphabets"] = word_alphabets(memory["symbols"], self.config.insertable, self.config.vocab_size)
-        return Encoding((h.tanh(), c.contiguous()), memory)
+        return Encoding(self.at_answer(1, (h.tanh(), c.contiguous())), memory)
 
     def encode_padded(self, source: Tensor, vectors: Tensor | None = None) -> Encoding:
         seeds = self.seed_count
@@ -141,7 +142,8 @@ class TransducerNetwork(RecurrentNetwork):
         return torch.cat([forwards, _reorder(backwards, mirror)], -1)
 
     def cell_vector(self, tags: Tensor) -> Tensor:
-        return tags.to(self.dtype) @ self.weights["tags.weight"] * TAG_SCALE
+        cell = tags.to(self.dtype) @ self.weights["tags.weight"] * TAG_SCALE
+        return self.tap.at(Site(1, TAGS), cell) if self.tap and self.config.tags else cell
 
     def embed(self, table: str, ids: Tensor) -> Tensor:
         if self.dropout:

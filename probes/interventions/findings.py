@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import joined, missed_lead, percent, with_interval
+from morpholens.core.models.sites import Site
 from morpholens.core.results import Estimate, Finding, Titles
 from morpholens.core.uncertainty import least_lead, share_of_seeds
 from morpholens.probes.interventions.steering import CONTROL_PROBE, PROBE, RANDOM
@@ -14,6 +15,7 @@ class Corrections(Finding):
 
     random: Estimate
     harm: float
+    site: str | None = None
 
     @property
     def lead(self) -> Estimate:
@@ -25,10 +27,11 @@ class Corrections(Finding):
         return self.lead.ends[0] > 0
 
     def sentence(self, title: Titles = str) -> str:
+        where = f" in {self.site}" if self.site else ""
         figures = (
-            f"A step along the probe's gradient corrects {with_interval(self.estimate)} of {title(self.system)}'s "
-            f"{self.words:,} wrong classes; one along the control probe's, {with_interval(self.control)}; and a random "
-            f"one, {with_interval(self.random)}."
+            f"A step along the probe's gradient{where} corrects {with_interval(self.estimate)} of "
+            f"{title(self.system)}'s {self.words:,} wrong classes; one along the control probe's, "
+            f"{with_interval(self.control)}; and a random one, {with_interval(self.random)}."
         )
         harm = "" if pd.isna(self.harm) else f"The probe's step also spoils {percent(self.harm)} of the right answers."
         if self.is_shown:
@@ -36,7 +39,7 @@ class Corrections(Finding):
         return joined("Steering by the probe is not shown to beat its controls.", figures, missed_lead(self.lead), harm)
 
 
-def corrections(name: str, outcomes: pd.DataFrame) -> Finding:
+def corrections(name: str, outcomes: pd.DataFrame, site: Site | None = None) -> Finding:
     by_direction = dict(list(outcomes[outcomes["class"] == "all"].groupby("direction")))
     words = by_direction[PROBE]["words"].mean()
     corrected = {direction: share_of_seeds(rows["corrected_share"], words) for direction, rows in by_direction.items()}
@@ -47,6 +50,7 @@ def corrections(name: str, outcomes: pd.DataFrame) -> Finding:
         words=round(words),
         seeds=outcomes["seed"].nunique(),
         table="rows",
+        site=str(site) if site else None,
         random=corrected[RANDOM],
         harm=float(by_direction[PROBE]["harm_share"].mean()),
     )

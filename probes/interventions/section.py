@@ -1,11 +1,12 @@
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Table
 from morpholens.cards.text import joined
+from morpholens.core.models.sites import Site
 from morpholens.probes.interventions.analysis import Interventions
 from morpholens.probes.interventions.steering import OUTCOMES
 
 METHOD = (
-    "Test words with a well-formed prediction of the wrong class get one gradient step on the encoder's final state, "
+    "Test words with a well-formed prediction of the wrong class get one gradient step on {}, "
     "towards their gold class. If the model uses what the probe reads, that corrects more than the controls do."
 )
 SWEPT = {"corrected_share": "Corrections", "ill_formed_share": "Ill-formed outputs"}
@@ -17,8 +18,9 @@ def blocks(result: Interventions) -> list[Block]:
     long = result.means.rename(columns=names).melt(["direction", "class"], outcomes, "outcome", "share").dropna()
     long["condition"] = long["direction"] + ", " + long["class"]
     chart = figures.stacked(long, "condition", outcomes, by="outcome")
+    place = Site(result.layer, result.position) if result.layer and result.position else "the encoder's final state"
     found: list[Block] = [
-        joined(METHOD, result.notes.on_training_rows()),
+        joined(METHOD.format(place), result.notes.on_training_rows()),
         Figure(chart, "Outcomes by the step's direction and the gold class."),
         Table(result.means, "Harm is the share of right answers that the same step makes wrong.", folded=True),
     ]

@@ -21,7 +21,7 @@ from morpholens.systems.protocol import Steerable
 
 PROBE, CONTROL_PROBE, RANDOM = DIRECTIONS = ("probe", "control probe", "random")
 OUTCOMES = ("corrected", "unchanged", "other_class", "ill_formed")
-MAX_WRONG, MAX_RIGHT = 1000, 300
+RIGHT_PER_WRONG = 0.3
 
 
 def gradient_step(probes: Probes, states: Tensor, targets: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Steering:
             control = torch.randn(steps.shape, generator=torch.Generator().manual_seed(0))
         return F.normalize(control, dim=-1) * steps.norm(dim=-1, keepdim=True)
 
-    def eligible(self, words: pd.DataFrame, everything: pd.DataFrame) -> pd.DataFrame:
+    def eligible(self, words: pd.DataFrame, everything: pd.DataFrame, most: int) -> pd.DataFrame:
         """Words with a well-formed prediction of the wrong class and, to measure harm, a sample of right ones.
 
         A variant that `everything` attests is not wrong.
@@ -58,7 +58,7 @@ class Steering:
         wrong, right = words[words["gold"] != words["class"]], words[words["form"] == words["prediction"]]
         if wrong.empty:
             raise TooFewRows("the model gives no well-formed word of the wrong class, so there is nothing to correct")
-        return pd.concat([wrong.head(MAX_WRONG), right.head(MAX_RIGHT)], ignore_index=True)
+        return pd.concat([wrong.head(most), right.head(round(RIGHT_PER_WRONG * most))], ignore_index=True)
 
     def outcomes(self, words: pd.DataFrame, alphas: Sequence[float], repeats: int) -> pd.DataFrame:
         """For each direction, alpha and gold class, what became of the `eligible` words when steered to their class."""
@@ -67,7 +67,7 @@ class Steering:
             steps = self.steps(words, words["gold"].tolist(), direction)[:repeats].flatten(0, 1)
             steer = partial(_outcomes_of_step, self.system, self.rows.scheme, repeated, repeats)
             jobs += [partial(steer, direction, alpha, steps.numpy()) for alpha in alphas]
-        return pd.DataFrame([record for records in side_by_side(jobs) for record in records])
+        return pd.DataFrame([record for records in side_by_side(jobs, self.system) for record in records])
 
     def steer_word(self, word: pd.DataFrame, target: str, alphas: Sequence[float]) -> dict[str, object]:
         """One row, with the first of `alphas` that gives the class, or else the last."""

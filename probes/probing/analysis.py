@@ -18,6 +18,7 @@ from morpholens.probes.probing.illustrations import class_maps, read_word
 from morpholens.probes.probing.labels import ProbeRows, TooFewRows
 from morpholens.probes.probing.records import Record, baseline_records, component_records, sparse_records, state_records
 from morpholens.probes.probing.seed_probes import LAST_STEP, SeedProbes
+from morpholens.probes.sites.analysis import SiteProbing
 from morpholens.systems.materials import Materials
 from morpholens.systems.notes import Notes
 from morpholens.systems.protocol import HasActivations, KeepsEpochs, require
@@ -35,13 +36,18 @@ class Probing(Presentable):
     notes: Notes
     maps: pd.DataFrame | None = None
     word: pd.DataFrame | None = None
+    sites: pd.DataFrame | None = None
+    site_probing: SiteProbing | None = context(default=None)
     system: str = context()
     classes: list[str] = context()
+
+    def with_sites(self, probing: SiteProbing) -> "Probing":
+        return replace(self, sites=probing.rows, site_probing=probing)
 
     def blocks(self) -> list[Block]:
         from morpholens.probes.probing.section import blocks
 
-        return blocks(self)
+        return blocks(self) + (self.site_probing.blocks() if self.site_probing else [])
 
     def section(self) -> Section:
         return replace(super().section(), title=f"Probes of {self.system}")
@@ -51,6 +57,8 @@ class Probing(Presentable):
             Table(f1_by_step(self.rows), "Macro F1 on validation words:"),
             joined(f"The sparse probes drop {self.rows['sparsity'].mean():.1%} of their weights.", str(self.notes)),
         ]
+        if self.site_probing:
+            found.append(self.site_probing.summary()[0])
         if self.word is not None:
             found.append(Table(wide_shares(self.word, ["step", "token"]), "The probes' belief as the word is read:"))
         return found
@@ -77,7 +85,7 @@ def probe(
     for index, last in enumerate(system.epochs):
         if kept := {epoch: network.member(index) for epoch, network in earlier.items() if epoch != last}:
             jobs.append(partial(_at_earlier_epochs, kept, rows))
-    found = side_by_side(jobs)
+    found = side_by_side(jobs, system)
     by_seed = found[: len(system.seeds)]
     scores = pd.DataFrame([record for tables in found for record in tables.records])
     scores = scores.sort_values("seed", kind="stable", ignore_index=True)

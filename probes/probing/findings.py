@@ -25,15 +25,18 @@ class WhatProbesRead(Finding):
     def is_shown(self) -> bool:
         return self.lead.ends[0] > 0
 
+    def place(self, title: Titles) -> str:
+        return f"{title(self.system)}'s encoder"
+
     def sentence(self, title: Titles = str) -> str:
-        encoder, label = f"{title(self.system)}'s encoder", self.label or "the class that it will predict"
+        place, label = self.place(title), self.label or "the class that it will predict"
         figures = (
             f"macro F1 is {with_interval(self.estimate)}, against {with_interval(self.control)} for the strongest "
             f"baseline, “{self.baseline}”, and {with_interval(self.control_task)} on random classes"
         )
         if self.is_shown:
-            return f"From {encoder}, linear probes read {label}: their {figures}."
-        not_shown = f"Linear probes of {encoder} are not shown to beat their controls on {label}: their {figures}."
+            return f"From {place}, linear probes read {label}: their {figures}."
+        not_shown = f"Linear probes of {place} are not shown to beat their controls on {label}: their {figures}."
         return joined(not_shown, missed_lead(self.lead))
 
 

@@ -16,7 +16,7 @@ from morpholens.core.language import Language
 from morpholens.core.rows import endings, sample_by, sample_rows
 from morpholens.probes.classes import most_varied_cell, predict_classes
 from morpholens.systems.materials import Materials
-from morpholens.systems.protocol import HasActivations
+from morpholens.systems.protocol import System
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +108,7 @@ def thinned(labels: Tensor) -> Tensor:
 class Labels:
     """One seed's: the classes of its predictions, or the user's column."""
 
-    system: HasActivations
+    system: System
     rows: ProbeRows
 
     @cached_property

@@ -12,7 +12,7 @@ from torch import Tensor
 from morpholens.core.uncertainty import macro_f1_margin
 from morpholens.error_analysis.metrics import f1_by_class
 from morpholens.probes.activations import at_steps
-from morpholens.probes.probing.labels import LEFT_OUT, thinned
+from morpholens.probes.probing.labels import LEFT_OUT, Labels, thinned
 from morpholens.probes.probing.linear_probes import Probes
 from morpholens.probes.probing.seed_probes import SeedProbes
 from morpholens.systems.baselines import commonest_label
@@ -63,8 +63,8 @@ def sparse_records(seed: SeedProbes) -> Iterator[Record]:
 def baseline_records(seed: SeedProbes) -> Iterator[Record]:
     """Guesses fitted on the probes' rows and labels, and probes on an encoder that was never trained."""
     last, labels = seed.steps[-1], seed.labels.held_out.numpy()
-    for name, guesses in _guesses(seed).items():
-        yield _place("baseline", name, last, last) | {"probe": 1} | _f1(guesses, labels, seed.rows.classes)
+    for name, guesses in guesses_of(seed.labels).items():
+        yield _place("baseline", name, last, last) | {"probe": 1} | f1_record(guesses, labels, seed.rows.classes)
     untrained = seed.system.untrained()
     train, held_out = (
         at_steps(untrained, rows, seed.steps)[seed.state] for rows in (seed.rows.train, seed.rows.held_out)
@@ -72,8 +72,9 @@ def baseline_records(seed: SeedProbes) -> Iterator[Record]:
     yield from _step_by_step(seed, {UNTRAINED: train}, {UNTRAINED: held_out}, "baseline")
 
 
-def _guesses(seed: SeedProbes) -> dict[str, np.ndarray]:
-    known, labels = seed.labels.train.numpy(), seed.labels.held_out.numpy()
+def guesses_of(seed: Labels) -> dict[str, np.ndarray]:
+    """For the held-out words, by each baseline that needs no network."""
+    known, labels = seed.train.numpy(), seed.held_out.numpy()
     counted, shuffled = labels != LEFT_OUT, labels.copy()
     commonest = int(np.bincount(labels[counted]).argmax())
     shuffled[counted] = np.random.default_rng(0).permutation(labels[counted])
@@ -102,10 +103,12 @@ def _place(task: str, component: str, train_step: int, step: int) -> Record:
 def _scores(probes: Probes, activations: Tensor, labels: Tensor, classes: list[str]) -> list[Record]:
     """Of each repeat of one input's probes, on activations [word, size]."""
     guesses = probes.logits(activations[:, None])[0].argmax(1).numpy()
-    return [{"probe": repeat} | _f1(guessed, labels.numpy(), classes) for repeat, guessed in enumerate(guesses, 1)]
+    return [
+        {"probe": repeat} | f1_record(guessed, labels.numpy(), classes) for repeat, guessed in enumerate(guesses, 1)
+    ]
 
 
-def _f1(guesses: np.ndarray, labels: np.ndarray, classes: list[str]) -> Record:
+def f1_record(guesses: np.ndarray, labels: np.ndarray, classes: list[str]) -> Record:
     """Macro F1 is over the classes that occur among the labels."""
     counted = labels != LEFT_OUT
     scores = f1_by_class(labels[counted], guesses[counted], classes)

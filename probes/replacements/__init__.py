@@ -1,0 +1,1 @@
+"""Interventions that replace the activations at one site: interchange, and erasure."""

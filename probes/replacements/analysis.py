@@ -1,0 +1,191 @@
+"""`intervene --method interchange` and `--method erasure`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from morpholens.cards.report import Block, Section, Table
+from morpholens.cards.views import Presentable
+from morpholens.core.errors import InputError
+from morpholens.core.models.sites import Site, evenly_spaced
+from morpholens.core.results import Estimate, context
+from morpholens.core.rows import sample_rows
+from morpholens.core.uncertainty import least_change, mean_change
+from morpholens.probes.activations import per_seed
+from morpholens.probes.probing.labels import TooFewRows
+from morpholens.probes.replacements import trials
+from morpholens.probes.replacements.findings import ReplacementEffect
+from morpholens.probes.replacements.trials import ERASURE, INTERCHANGE, RANDOM_STEP, SAME_CLASS, SHUFFLED, Trial, Words
+from morpholens.systems.materials import Materials
+from morpholens.systems.notes import Notes
+from morpholens.systems.protocol import HasSites
+
+CHOOSING_WORDS, TEST_WORDS, ERASER_WORDS = 150, 600, 2000
+TRIED_LAYERS = 4
+CONDITIONS = {INTERCHANGE: (INTERCHANGE, SAME_CLASS, RANDOM_STEP), ERASURE: (ERASURE, SHUFFLED, RANDOM_STEP)}
+GOLD_CLASS = "gold_class"
+
+
+class Place(NamedTuple):
+    """What the user has fixed of the site. The rest is chosen on validation words."""
+
+    layer: int | None = None
+    position: str | None = None
+
+    def among(self, sites: list[Site]) -> list[Site]:
+        chosen = []
+        for position in dict.fromkeys(site.position for site in sites):
+            there = [site for site in sites if site.position == position and self.layer in (None, site.layer)]
+            if self.position in (None, position):
+                chosen += [there[number - 1] for number in evenly_spaced(len(there), TRIED_LAYERS)]
+        if not chosen:
+            listed = pd.DataFrame(sites).groupby("position", sort=False)["layer"].agg(lambda x: ", ".join(map(str, x)))
+            raise InputError(f"no such site; the layers are, at {'; at '.join(listed.index + ': ' + listed)}")
+        return chosen
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Replacements(Presentable):
+    """`rows` has the effects on test words by condition and group, and `sweep` those that chose the site.
+
+    `words` has each test word's form before and after.
+    """
+
+    id, title = "replacements", "Replacements"
+    notes: Notes
+    method: str
+    layer: int
+    position: str
+    sweep: pd.DataFrame
+    words: pd.DataFrame
+    concept: str = context()
+
+    def blocks(self) -> list[Block]:
+        from morpholens.probes.replacements.section import blocks
+
+        return blocks(self)
+
+    def section(self) -> Section:
+        return replace(super().section(), id=self.method, title=self.method.capitalize())
+
+    def heading(self) -> str:
+        return f"{self.method.capitalize()} in {self.findings[0].system}"
+
+    def summary(self) -> list[str | Table]:
+        return [Table(self.rows, f"Effects on test words, in {Site(self.layer, self.position)}:"), str(self.notes)]
+
+
+def interchange(system: HasSites, materials: Materials, place: Place) -> Replacements:
+    return _replacements(system, materials, place, INTERCHANGE, "class", lambda member: trials.interchange)
+
+
+def erase(system: HasSites, materials: Materials, place: Place, label: str | None = None) -> Replacements:
+    """Of the gold class, or of the column `label`."""
+    training = _with_class(sample_rows(materials.rows("train"), ERASER_WORDS), materials)
+    if label is not None and label not in training:
+        raise InputError(f"--label {label!r} is not one of the columns {', '.join(materials.rows('train'))}")
+    column = label or GOLD_CLASS
+    if not 1 < training[column].nunique() <= len(training) / 2:
+        raise TooFewRows(f"to be erased, the {label or 'class'} needs two values or more, which words share")
+
+    def trial_of(member: HasSites) -> Trial:
+        return partial(trials.erasure, Words(member, training, materials.scheme), column)
+
+    return _replacements(system, materials, place, ERASURE, label or "class", trial_of)
+
+
+def site_of_interchange(system: HasSites, materials: Materials, place: Place) -> Site:
+    """Where the class most often follows a donor's activation, on validation words."""
+    return _best(_sweep(system, materials, place, INTERCHANGE, lambda member: trials.interchange))
+
+
+def _replacements(
+    system: HasSites,
+    materials: Materials,
+    place: Place,
+    method: str,
+    concept: str,
+    trial_of: Callable[[HasSites], Trial],
+) -> Replacements:
+    sweep, gold = _sweep(system, materials, place, method, trial_of), materials.held_out("test")
+    site, test = _best(sweep), _with_class(sample_rows(gold.rows, TEST_WORDS), materials)
+
+    def on_test_words(member: HasSites) -> pd.DataFrame:
+        words, trial = Words(member, test, materials.scheme), trial_of(member)
+        known = test[["lemma", "features", "form"]].assign(seed=member.seeds[0], before=words.before["prediction"])
+        return pd.concat(known.assign(condition=name, **trial(words, site, name)) for name in CONDITIONS[method])
+
+    outcomes = pd.concat(per_seed(system, "Intervening on", on_test_words), ignore_index=True)
+    lemmas, by_condition = test["lemma"], dict(list(outcomes.groupby("condition", sort=False)))
+
+    def by_seed(condition: str, column: str) -> np.ndarray:
+        return by_condition[condition][column].to_numpy().reshape(-1, len(test)).T
+
+    counts, effects = by_seed(method, "counts"), {name: by_seed(name, "effect").astype(float) for name in by_condition}
+    estimates: dict[str, Estimate] = {name: mean_change(lemmas, effect, counts) for name, effect in effects.items()}
+    strongest = max(CONDITIONS[method][1:], key=lambda name: estimates[name].value)
+    rivals = [0.0, *(effects[name] for name in CONDITIONS[method][1:])]
+    finding = ReplacementEffect(
+        system=system.name,
+        estimate=estimates[method],
+        control=estimates[strongest],
+        words=int(counts.any(1).sum()),
+        seeds=len(system.seeds),
+        table="rows",
+        method=method,
+        concept=concept,
+        strongest_control=strongest,
+        lead=least_change(lemmas, [effects[method] - rival for rival in rivals], counts),
+        layer=site.layer,
+        position=site.position,
+    )
+    return Replacements(
+        rows=_by_group(outcomes[outcomes["counts"]]),
+        notes=Notes.of(system, gold=gold),
+        method=method,
+        layer=site.layer,
+        position=site.position,
+        sweep=sweep,
+        words=outcomes[outcomes["condition"] == method].drop(columns=["condition", "is_unchanged"]),
+        concept=concept,
+        findings=(finding,),
+        spelling=gold.spelling,
+    )
+
+
+def _sweep(
+    system: HasSites, materials: Materials, place: Place, method: str, trial_of: Callable[[HasSites], Trial]
+) -> pd.DataFrame:
+    rows = _with_class(sample_rows(materials.held_out("validation").rows, CHOOSING_WORDS), materials)
+
+    def at_each_site(member: HasSites) -> list[dict[str, object]]:
+        words, trial, records = Words(member, rows, materials.scheme), trial_of(member), []
+        for site in place.among(list(words.activations)):
+            outcomes = trial(words, site, method)
+            effect = outcomes.loc[outcomes["counts"], "effect"].mean()
+            records.append({"seed": member.seeds[0], **site._asdict(), "effect_share": effect})
+        return records
+
+    return pd.DataFrame([record for records in per_seed(system, "Trying sites in", at_each_site) for record in records])
+
+
+def _best(sweep: pd.DataFrame) -> Site:
+    layer, position = sweep.groupby(["layer", "position"], sort=False)["effect_share"].mean().idxmax()
+    return Site(int(layer), position)
+
+
+def _with_class(rows: pd.DataFrame, materials: Materials) -> pd.DataFrame:
+    return rows.assign(**{GOLD_CLASS: materials.scheme.classify_rows(rows)}).reset_index(drop=True)
+
+
+def _by_group(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Means over seeds."""
+    both = pd.concat([outcomes.assign(group="all"), outcomes.sort_values("group", kind="stable")])
+    table = both.groupby(["group", "condition"], sort=False, as_index=False).agg(
+        words=("effect", "size"), effect_share=("effect", "mean"), unchanged_share=("is_unchanged", "mean")
+    )
+    return table.assign(words=(table["words"] / outcomes["seed"].nunique()).round().astype(int))

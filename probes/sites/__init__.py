@@ -1,0 +1,1 @@
+"""Probes of any network, by layer and position."""
