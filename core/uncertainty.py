@@ -73,11 +73,6 @@ def mean_change(lemmas: Any, changes: Any, among: Any = None, level: float = LEV
     return _widened(Estimate.of(mean, (mean, mean)), np.hypot(over_lemmas, _margin(residuals.sum(0), level)))
 
 
-def least_change(lemmas: Any, changes: Iterable[Any], among: Any = None) -> Estimate:
-    """The least of several mean changes, end by end. It lies above zero only if every one does."""
-    return _least([mean_change(lemmas, change, among) for change in changes])
-
-
 def paired_difference(lemmas: Any, first: Any, second: Any, level: float = LEVEL) -> Estimate:
     """The second system's mean less the first's on the same rows. Each has seeds of its own, in any number."""
     first, second = _by_seed(first), _by_seed(second)
@@ -94,11 +89,11 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
 
 
 def least_lead(estimate: Estimate, controls: Iterable[Estimate]) -> Estimate:
-    """The least of its leads over the controls, end by end. It lies above zero only if every lead does."""
-    return _least([difference(control, estimate) for control in controls])
+    return least([difference(control, estimate) for control in controls])
 
 
-def _least(leads: list[Estimate]) -> Estimate:
+def least(leads: list[Estimate]) -> Estimate:
+    """End by end. It lies above zero only if every lead does."""
     return Estimate.of(min(lead.value for lead in leads), np.min([lead.ends for lead in leads], 0))
 
 

@@ -126,10 +126,8 @@ def _language_model(
     from morpholens.systems.language_models import LanguageModel
     from morpholens.systems.prompts import Template
 
-    if prompting.prompt is None:
-        template = Template.default(is_chat=network.is_chat, is_seq2seq=network.is_seq2seq)
-    else:
-        template = Template(prompting.prompt)
+    prompt = prompting.prompt
+    template = Template.default(is_chat=network.is_chat) if prompt is None else Template(prompt)
     corpus = None if data is None else load_corpus(data, reading)
     if prompting.shots:
         if corpus is None:

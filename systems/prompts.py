@@ -16,6 +16,7 @@ from morpholens.systems.tag_names import in_words
 Row = Mapping[str, str]
 ChatTemplate = Callable[[list[dict[str, str]]], str]  # From turns to the text up to the model's answer.
 
+PLAIN = "{features_in_words} of {lemma}:"
 SENTENCE = 'The {features_in_words} of "{lemma}" is "'
 QUESTION = 'What is the {features_in_words} of "{lemma}"?'
 CLOSING = dict(zip(OPENING, '"”“»’`*', strict=True))
@@ -39,10 +40,9 @@ class Template:
             raise InputError("--prompt must not hold {form}: it ends where the form begins")
 
     @classmethod
-    def default(cls, *, is_chat: bool, is_seq2seq: bool) -> "Template":
-        if is_chat:
-            return cls(QUESTION, lead=SENTENCE)
-        return cls(QUESTION if is_seq2seq else SENTENCE)
+    def default(cls, *, is_chat: bool) -> "Template":
+        """A chat model would answer in a sentence, so that is begun for it."""
+        return cls(QUESTION, lead=SENTENCE) if is_chat else cls(PLAIN)
 
     @property
     def fields(self) -> set[str]:

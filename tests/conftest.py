@@ -8,6 +8,10 @@ import hypothesis
 import pytest
 from stand_in_hub import StandInHub
 
+HF_CACHE = Path(os.environ.get("HF_HOME", Path.home() / ".cache/huggingface"), "hub")
+HF_CACHE = Path(
+    os.environ.setdefault("MORPHOLENS_TEST_MODELS", str(HF_CACHE))
+)  # Test processes inherit the change below.
 # The Hub's libraries read these on import. No test may reach the real Hub.
 HUB, HF_HOME = StandInHub(), tempfile.TemporaryDirectory()
 os.environ.update(
@@ -42,6 +46,20 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("the reference data is not beside the checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def downloaded():
+    """The folder of a public model that .ci/run has fetched."""
+    from huggingface_hub import try_to_load_from_cache
+
+    def folder(name):
+        weights = try_to_load_from_cache(name, "model.safetensors", HF_CACHE)
+        if not isinstance(weights, str):
+            pytest.skip(f"{name} has not been downloaded; see .ci/run")
+        return Path(weights).parent
+
+    return folder
 
 
 @pytest.fixture(scope="session")

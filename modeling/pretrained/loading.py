@@ -67,7 +67,7 @@ def _download(name: str | Path) -> Path:
         if not any(folder.glob("model*.safetensors")):
             if not (size := repository.size_of(WEIGHTS)):
                 raise InputError(f"{name} {NO_SAFETENSORS}")
-            logger.warning("Downloading %s: %s MB.", name, f"{size / 1e6:,.0f}")
+            logger.warning("Downloading %s: %s MB.", name, f"{size / 1e6:,.1f}")
         return repository.fetch([*SETTINGS, *WEIGHTS])
 
 

@@ -4,6 +4,7 @@ import atexit
 import mmap
 import os
 import select
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,7 @@ from morpholens.modeling.workers import stop_if_another_task_failed
 SPIN_SECONDS = 0.001  # Sleeping at once would add a wake-up to every step.
 SLEEP_MILLISECONDS = 100
 PATIENCE = timedelta(days=14)  # A process with few seeds, or none, waits while the others train theirs.
+MEMORY_FOLDER = "/dev/shm"
 TURNS = 2  # Sets of slots, so that a quick process can write the next sum while a slow one reads the last.
 
 
@@ -71,7 +73,9 @@ class SharedMemory:
                 reading_end, _ = map(path_of, os.pipe())
                 return reading_end
 
-            slots = os.memfd_create("gradients")
+            # Not every build of Python has `os.memfd_create`.
+            with tempfile.TemporaryFile(dir=MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None) as file:
+                slots = os.dup(file.fileno())
             os.ftruncate(slots, TURNS * size * capacity * torch.float32.itemsize)
             yield cls(path_of(slots), [[new_pipe() for _ in range(size)] for _ in range(TURNS)])
 

@@ -5,27 +5,26 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from morpholens.cards.report import Block, Section, Table
 from morpholens.cards.views import Presentable
 from morpholens.core.errors import InputError
 from morpholens.core.models.sites import Site, evenly_spaced
-from morpholens.core.results import Estimate, context
-from morpholens.core.rows import sample_rows
-from morpholens.core.uncertainty import least_change, mean_change
+from morpholens.core.results import context
+from morpholens.core.rows import ROW, sample_rows
 from morpholens.probes.activations import per_seed
 from morpholens.probes.probing.labels import TooFewRows
 from morpholens.probes.replacements import trials
-from morpholens.probes.replacements.findings import ReplacementEffect
+from morpholens.probes.replacements.findings import effect_of_replacement
 from morpholens.probes.replacements.trials import ERASURE, INTERCHANGE, RANDOM_STEP, SAME_CLASS, SHUFFLED, Trial, Words
 from morpholens.systems.materials import Materials
 from morpholens.systems.notes import Notes
 from morpholens.systems.protocol import HasSites
 
-CHOOSING_WORDS, TEST_WORDS, ERASER_WORDS = 150, 600, 2000
+CHOOSING_WORDS, TEST_WORDS, ERASER_WORDS = 150, 400, 3000
 TRIED_LAYERS = 4
+DRAWS = {SHUFFLED: 5}  # One eraser serves all words, and may hit what matters by luck. So its spread counts too.
 CONDITIONS = {INTERCHANGE: (INTERCHANGE, SAME_CLASS, RANDOM_STEP), ERASURE: (ERASURE, SHUFFLED, RANDOM_STEP)}
 GOLD_CLASS = "gold_class"
 
@@ -80,81 +79,30 @@ class Replacements(Presentable):
 
 
 def interchange(system: HasSites, materials: Materials, place: Place) -> Replacements:
-    return _replacements(system, materials, place, INTERCHANGE, "class", lambda member: trials.interchange)
+    sweep = _sweep(system, materials, place, INTERCHANGE, lambda member: trials.interchange)
+    return _tested(system, materials, sweep, INTERCHANGE, "class", lambda member: trials.interchange)
 
 
 def erase(system: HasSites, materials: Materials, place: Place, label: str | None = None) -> Replacements:
-    """Of the gold class, or of the column `label`."""
+    """Of the gold class, or of the column `label`. The eraser that is tested is fitted anew, on other training rows."""
     training = _with_class(sample_rows(materials.rows("train"), ERASER_WORDS), materials)
     if label is not None and label not in training:
         raise InputError(f"--label {label!r} is not one of the columns {', '.join(materials.rows('train'))}")
     column = label or GOLD_CLASS
-    if not 1 < training[column].nunique() <= len(training) / 2:
+    halves = training[::2], training[1::2]
+    if not all(1 < half[column].nunique() <= len(half) / 2 for half in halves):
         raise TooFewRows(f"to be erased, the {label or 'class'} needs two values or more, which words share")
 
-    def trial_of(member: HasSites) -> Trial:
-        return partial(trials.erasure, Words(member, training, materials.scheme), column)
+    def trial_of(rows: pd.DataFrame, member: HasSites) -> Trial:
+        return partial(trials.erasure, Words(member, rows, materials.scheme), column)
 
-    return _replacements(system, materials, place, ERASURE, label or "class", trial_of)
+    sweep = _sweep(system, materials, place, ERASURE, partial(trial_of, halves[0]))
+    return _tested(system, materials, sweep, ERASURE, label or "class", partial(trial_of, halves[1]))
 
 
 def site_of_interchange(system: HasSites, materials: Materials, place: Place) -> Site:
     """Where the class most often follows a donor's activation, on validation words."""
     return _best(_sweep(system, materials, place, INTERCHANGE, lambda member: trials.interchange))
-
-
-def _replacements(
-    system: HasSites,
-    materials: Materials,
-    place: Place,
-    method: str,
-    concept: str,
-    trial_of: Callable[[HasSites], Trial],
-) -> Replacements:
-    sweep, gold = _sweep(system, materials, place, method, trial_of), materials.held_out("test")
-    site, test = _best(sweep), _with_class(sample_rows(gold.rows, TEST_WORDS), materials)
-
-    def on_test_words(member: HasSites) -> pd.DataFrame:
-        words, trial = Words(member, test, materials.scheme), trial_of(member)
-        known = test[["lemma", "features", "form"]].assign(seed=member.seeds[0], before=words.before["prediction"])
-        return pd.concat(known.assign(condition=name, **trial(words, site, name)) for name in CONDITIONS[method])
-
-    outcomes = pd.concat(per_seed(system, "Intervening on", on_test_words), ignore_index=True)
-    lemmas, by_condition = test["lemma"], dict(list(outcomes.groupby("condition", sort=False)))
-
-    def by_seed(condition: str, column: str) -> np.ndarray:
-        return by_condition[condition][column].to_numpy().reshape(-1, len(test)).T
-
-    counts, effects = by_seed(method, "counts"), {name: by_seed(name, "effect").astype(float) for name in by_condition}
-    estimates: dict[str, Estimate] = {name: mean_change(lemmas, effect, counts) for name, effect in effects.items()}
-    strongest = max(CONDITIONS[method][1:], key=lambda name: estimates[name].value)
-    rivals = [0.0, *(effects[name] for name in CONDITIONS[method][1:])]
-    finding = ReplacementEffect(
-        system=system.name,
-        estimate=estimates[method],
-        control=estimates[strongest],
-        words=int(counts.any(1).sum()),
-        seeds=len(system.seeds),
-        table="rows",
-        method=method,
-        concept=concept,
-        strongest_control=strongest,
-        lead=least_change(lemmas, [effects[method] - rival for rival in rivals], counts),
-        layer=site.layer,
-        position=site.position,
-    )
-    return Replacements(
-        rows=_by_group(outcomes[outcomes["counts"]]),
-        notes=Notes.of(system, gold=gold),
-        method=method,
-        layer=site.layer,
-        position=site.position,
-        sweep=sweep,
-        words=outcomes[outcomes["condition"] == method].drop(columns=["condition", "is_unchanged"]),
-        concept=concept,
-        findings=(finding,),
-        spelling=gold.spelling,
-    )
 
 
 def _sweep(
@@ -165,12 +113,46 @@ def _sweep(
     def at_each_site(member: HasSites) -> list[dict[str, object]]:
         words, trial, records = Words(member, rows, materials.scheme), trial_of(member), []
         for site in place.among(list(words.activations)):
-            outcomes = trial(words, site, method)
+            outcomes = trial(words, site, method, 0)
             effect = outcomes.loc[outcomes["counts"], "effect"].mean()
             records.append({"seed": member.seeds[0], **site._asdict(), "effect_share": effect})
         return records
 
     return pd.DataFrame([record for records in per_seed(system, "Trying sites in", at_each_site) for record in records])
+
+
+def _tested(
+    system: HasSites,
+    materials: Materials,
+    sweep: pd.DataFrame,
+    method: str,
+    concept: str,
+    trial_of: Callable[[HasSites], Trial],
+) -> Replacements:
+    site, gold = _best(sweep), materials.held_out("test")
+    test = _with_class(sample_rows(gold.rows, TEST_WORDS), materials)
+
+    def on_test_words(member: HasSites) -> pd.DataFrame:
+        words, trial = Words(member, test, materials.scheme), trial_of(member)
+        known = test[ROW].assign(seed=member.seeds[0], before=words.before["prediction"])
+        runs = ((name, draw) for name in CONDITIONS[method] for draw in range(DRAWS.get(name, 1)))
+        return pd.concat(
+            known.assign(condition=name, draw=draw, **trial(words, site, name, draw)) for name, draw in runs
+        )
+
+    outcomes = pd.concat(per_seed(system, "Intervening on", on_test_words), ignore_index=True)
+    return Replacements(
+        rows=_by_group(outcomes[outcomes["counts"]]),
+        notes=Notes.of(system, gold=gold),
+        method=method,
+        layer=site.layer,
+        position=site.position,
+        sweep=sweep,
+        words=outcomes[outcomes["condition"] == method].drop(columns=["condition", "draw", "is_unchanged"]),
+        concept=concept,
+        findings=(effect_of_replacement(system.name, outcomes, concept, site),),
+        spelling=gold.spelling,
+    )
 
 
 def _best(sweep: pd.DataFrame) -> Site:
@@ -183,9 +165,10 @@ def _with_class(rows: pd.DataFrame, materials: Materials) -> pd.DataFrame:
 
 
 def _by_group(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Means over seeds."""
+    """Means over seeds and draws."""
     both = pd.concat([outcomes.assign(group="all"), outcomes.sort_values("group", kind="stable")])
     table = both.groupby(["group", "condition"], sort=False, as_index=False).agg(
         words=("effect", "size"), effect_share=("effect", "mean"), unchanged_share=("is_unchanged", "mean")
     )
-    return table.assign(words=(table["words"] / outcomes["seed"].nunique()).round().astype(int))
+    runs = outcomes["seed"].nunique() * table["condition"].map(DRAWS).fillna(1)
+    return table.assign(words=(table["words"] / runs).round().astype(int))

@@ -1,8 +1,13 @@
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
 
 from morpholens.cards.text import joined, missed_lead, percent
 from morpholens.core.models.sites import Site
 from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.uncertainty import difference, least, mean_change, seed_interval
 from morpholens.probes.replacements.trials import INTERCHANGE
 
 
@@ -42,3 +47,38 @@ class ReplacementEffect(Finding):
                 f"({100 * low:.1f} to {100 * high:.1f}), against {100 * self.control.value:.1f} under {control}."
             )
         return figures if self.is_shown else joined(doubt, figures, missed_lead(self.lead))
+
+
+def effect_of_replacement(name: str, outcomes: pd.DataFrame, concept: str, site: Site) -> Finding:
+    """`outcomes` has the same words for each seed, condition and draw. The first condition is the method."""
+    method, seeds = outcomes["condition"].iloc[0], outcomes["seed"].nunique()
+    real = outcomes[outcomes["condition"] == method]
+    lemmas, counts = (real[column].to_numpy().reshape(seeds, -1).T for column in ("lemma", "counts"))
+    effects = {  # [word, draw, seed]
+        str(condition): rows["effect"].to_numpy(float).reshape(seeds, -1, len(lemmas)).T
+        for condition, rows in outcomes.groupby("condition", sort=False)
+    }
+    change = partial(mean_change, lemmas[:, 0], among=counts)
+    estimates = {condition: change(effect.mean(1)) for condition, effect in effects.items()}
+    estimate, effect = estimates.pop(method), effects.pop(method)[:, 0]
+    leads = [estimate]
+    for condition, control in effects.items():
+        leads.append(change(effect - control.mean(1)))
+        if control.shape[1] > 1:  # It must also lie beyond where one more draw could.
+            by_draw = [draw[counts].mean() for draw in np.moveaxis(control, 1, 0)]
+            leads.append(difference(Estimate.of(estimates[condition].value, seed_interval(by_draw, 1)), estimate))
+    strongest = max(estimates, key=lambda condition: estimates[condition].value)
+    return ReplacementEffect(
+        system=name,
+        estimate=estimate,
+        control=estimates[strongest],
+        words=int(counts.any(1).sum()),
+        seeds=seeds,
+        table="rows",
+        method=method,
+        concept=concept,
+        strongest_control=strongest,
+        lead=least(leads),
+        layer=site.layer,
+        position=site.position,
+    )

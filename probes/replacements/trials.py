@@ -41,11 +41,11 @@ class Words:
         return answered.assign(**{"class": self.scheme.classify_rows(answered, "prediction")})
 
 
-# For words, a site and a condition: each word's `effect`, whether it `counts`, its `group`, and its form `after`.
-Trial = Callable[[Words, Site, str], pd.DataFrame]
+# For words, a site, a condition and a random draw: each word's `effect`, whether it `counts`, and its `group`.
+Trial = Callable[[Words, Site, str, int], pd.DataFrame]
 
 
-def interchange(words: Words, site: Site, condition: str) -> pd.DataFrame:
+def interchange(words: Words, site: Site, condition: str, draw: int) -> pd.DataFrame:
     """Each word gets the activation of a donor of another class. It has the effect if it then takes that class.
 
     A word counts if its own answer has a class. Its group is its donor's class.
@@ -55,8 +55,8 @@ def interchange(words: Words, site: Site, condition: str) -> pd.DataFrame:
     has_class = classes != OTHER
     if len(set(classes[has_class])) < 2:
         raise TooFewRows("the model gives all these words one class or none, so there is nothing to interchange")
-    donors = _draw(has_class & (classes[:, None] != classes))
-    new = own[_draw(classes[:, None] == classes)] if condition == SAME_CLASS else own[donors]
+    donors = _donors(has_class & (classes[:, None] != classes), draw)
+    new = own[_donors(classes[:, None] == classes, draw)] if condition == SAME_CLASS else own[donors]
     after = words.answers({site: _as_far_at_random(own, new) if condition == RANDOM_STEP else new})
     return pd.DataFrame(
         {
@@ -69,11 +69,11 @@ def interchange(words: Words, site: Site, condition: str) -> pd.DataFrame:
     )
 
 
-def erasure(training: Words, label: str, words: Words, site: Site, condition: str) -> pd.DataFrame:
+def erasure(training: Words, label: str, words: Words, site: Site, condition: str, draw: int) -> pd.DataFrame:
     """LEACE (Belrose et al. 2023) removes all that is linear of `label`. The effect is a right answer lost."""
     codes = torch.from_numpy(pd.factorize(training.rows[label], use_na_sentinel=False)[0])
     if condition == SHUFFLED:
-        codes = codes[np.random.default_rng(0).permutation(len(codes))]
+        codes = codes[np.random.default_rng(draw).permutation(len(codes))]
     own = words.activations[site]
     new = eraser_of(training.activations[site], codes)(torch.from_numpy(own).double()).float().numpy()
     after = words.answers({site: _as_far_at_random(own, new) if condition == RANDOM_STEP else new})
@@ -95,9 +95,9 @@ def eraser_of(activations: np.ndarray, codes: torch.Tensor) -> LeaceEraser:
     return LeaceEraser.fit(torch.from_numpy(activations).double(), F.one_hot(codes).double())
 
 
-def _draw(is_allowed: np.ndarray) -> np.ndarray:
+def _donors(is_allowed: np.ndarray, draw: int) -> np.ndarray:
     """For each row of [word, other word], one of those allowed; itself only if there is no other."""
-    chances = (1 + np.random.default_rng(0).random(is_allowed.shape)) * is_allowed
+    chances = (1 + np.random.default_rng(draw).random(is_allowed.shape)) * is_allowed
     np.fill_diagonal(chances, 0.5)
     return chances.argmax(1)
 

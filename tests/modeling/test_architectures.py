@@ -63,7 +63,7 @@ def test_no_shared_file_knows_the_transducer():
     ("options", "message"),
     [
         ({"recipe": "slow"}, "'slow' is not one of fast"),
-        ({"recipe": "paper"}, "no paper recipe; pass --architecture lstm, bilstm-attention or med"),
+        ({"recipe": "paper"}, "no paper recipe; pass --architecture lstm, bilstm-attention, med or transformer"),
         ({"architecture": "lstm", "epochs": 0}, "at least 1"),
         ({"architecture": "lstm", "vectors": "navec"}, "pass --architecture transducer or med"),
         ({"architecture": "analogy", "recipe": "slow"}, "'slow' is not one of fast, paper"),

@@ -5,7 +5,7 @@ import pytest
 import torch
 from toy import tiny_model
 
-from morpholens.core.models.vocabulary import BOS
+from morpholens.core.models.vocabulary import BOS, EOS
 from morpholens.modeling.networks import operators
 from morpholens.modeling.networks.dropout import Dropout
 
@@ -118,3 +118,21 @@ def test_dropout_keeps_the_mean_and_differs_between_seeds(dtype):
     assert mask.unique().tolist() == [0, 1.25]
     assert mask.float().mean().item() == pytest.approx(1, abs=0.01)
     assert (mask[0] != mask[1]).float().mean().item() == pytest.approx(2 * 0.2 * 0.8, abs=0.01)
+
+
+@torch.no_grad()
+def test_the_transformer_equals_torchs_own_layers_and_ignores_the_order_of_tags():
+    model = tiny_model("transformer", num_layers=2, heads=2, feed_forward_size=12)
+    letters, tags, tokens = [4, 5, 6, EOS], [18, 20], torch.tensor([[BOS, 5, 7, 4]])
+
+    def embedded(table, ids, positions):
+        angles = torch.tensor(positions)[:, None] / 10_000 ** (torch.arange(4) / 4)
+        return table(torch.as_tensor(ids)) * 8**0.5 + torch.cat([angles.sin(), angles.cos()], 1)
+
+    source = embedded(model.embedding, tags + letters, [0, 0, 1, 2, 3, 4])
+    memory = model.encoder(source + model.kind(torch.tensor([0, 0, 1, 1, 1, 1])) * 8**0.5)
+    is_later = torch.nn.Transformer.generate_square_subsequent_mask(4)
+    expected = model.output(model.decoder(embedded(model.target_embedding, tokens[0], [1, 2, 3, 4]), memory, is_later))
+    for order in (tags, tags[::-1]):
+        logits = model(torch.tensor([order + letters]), decoder_input_ids=tokens).logits[0]
+        torch.testing.assert_close(logits, expected, atol=1e-4, rtol=0)
