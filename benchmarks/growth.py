@@ -36,7 +36,7 @@ def time_steps(length: int, alphabet: int) -> dict[str, float]:
     """The first steps are left out. Until the model has learnt to copy, nothing can be pruned."""
     import torch
 
-    from morpholens.core.classes import choose_scheme
+    from morpholens.core.induction import choose_scheme
     from morpholens.core.models.settings import Settings
     from morpholens.dataset_scripts.corpus import load_corpus
     from morpholens.modeling.training.learner import Learner

@@ -138,6 +138,22 @@ def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Any:
     return cells + base.mark_text().encode(text=alt.Text(f"{share}:Q", format=".0%"))
 
 
+def named_points(points: pd.DataFrame, x: str, y: str, name: str, *, by: str, panels: str) -> Any:
+    """A scatter plot for each panel, on shared axes. A name is left out where it would cover another's."""
+    span = points[y].max() - points[y].min() or 1
+    places = pd.DataFrame({"panel": points[panels], "x": points[x] * 6 // 1, "y": points[y] / span * 22 // 1})
+    points = points.assign(label=points[name].str.replace(" ", "").where(~places.duplicated(), ""))
+    base = alt.Chart(width=300, height=300).encode(
+        x=alt.X(f"{x}:Q", axis=share_axis(x), scale=alt.Scale(domain=[0, 1])),
+        y=alt.Y(f"{y}:Q", scale=alt.Scale(zero=False)),
+        color=colour(by, points[by].unique().tolist(), points),
+    )
+    dots = base.mark_circle(size=30).encode(description=f"{name}:N")
+    names = base.mark_text(align="left", dx=4, fontSize=10).encode(text="label:N")
+    order = points[panels].unique().tolist()
+    return alt.layer(dots, names, data=_data(points)).facet(alt.Facet(f"{panels}:N", title=None, sort=order), columns=2)
+
+
 def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.DataFrame) -> Any:
     """The same `x` and `y` once for each colouring. `everything` fixes the colours across rows."""
 

@@ -3,10 +3,12 @@
 A pattern has a template for each word. `~` is a stretch that both share, `*` any symbols or none, `{V}` a run of
 vowels, and a backslash makes the next character literal. So (`~`, `~*n`) is any suffix that ends in n, and
 (`~a~`, `~ä~e`) is umlaut with -e. A pattern never cuts a symbol.
+
+In the form, `{1}` repeats the lemma's first `~`, `{C}` is a consonant of its root, and `{R}` its whole root with any
+vowels: (`~~`, `{1}~~`) is reduplication, (`*`, `{C}u{C}u{C}`) a vowel pattern, and (`*`, `{R}āt`) a sound plural.
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -15,19 +17,19 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from morpholens.core.edits import templates
 from morpholens.core.errors import InputError
 from morpholens.core.features import bare_values
-from morpholens.core.language import LATIN_AND_IPA_VOWELS, Language
+from morpholens.core.language import COMMON_VOWELS, Language
+from morpholens.core.roots import consonants_of, is_consonant, is_same_root, keeps_root
 from morpholens.core.symbols import Segmenter
 from morpholens.core.text import strip_diacritics
 
-OTHER = "other"
-CLASSES_PER_CELL = 6
+OTHER, REGULAR = "other", "regular"
+INDUCED = "induced from each cell's edit rules"
 MAX_WILDCARDS = 4  # Matching takes time to this power of the word's length.
 VOWEL_RUN = "{V}"
-COMMON_VOWELS = LATIN_AND_IPA_VOWELS + "äöüаеёиоуыэюя"  # What `{V}` matches beside the language's vowels.
-TOKEN = re.compile(r"\{[Vv]\}|\\?.", re.DOTALL)
+ROOT_CONSONANT, ROOT = "{C}", "{R}"
+TOKEN = re.compile(r"\{[VvCcRr1-4]\}|\\?.", re.DOTALL)
 BOUNDARY = "\x1f"  # Follows each symbol, where symbols can be longer than a character.
 EVERY_CELL = "*"
 
@@ -75,8 +77,25 @@ class ClassScheme:
         found = []
         for pair, cell in zip(pairs, [None] * len(pairs) if cells is None else cells, strict=True):
             patterns = self._by_cell.get(cell, general)
-            found.append(next((name for name, regex in patterns if regex.fullmatch(pair)), OTHER))
+            found.append(next((name for name, regex in patterns if self._matches(regex, pair)), OTHER))
         return found
+
+    @cached_property
+    def vowel_patterns(self) -> set[str]:
+        """The classes of root-and-pattern morphology."""
+        return {pattern.name for pattern in self.patterns if ROOT_CONSONANT in pattern.form.upper()}
+
+    def _matches(self, regex: re.Pattern[str], pair: str) -> bool:
+        if not (match := regex.fullmatch(pair)) or regex.groupindex.keys().isdisjoint(("c0", "r0")):
+            return bool(match)
+        lemma = self._consonants(pair.partition("\t")[0])
+        if "r0" in regex.groupindex:
+            return is_same_root(lemma, self._consonants(match["r0"]))
+        root = [symbol.rstrip(BOUNDARY) for name, symbol in match.groupdict().items() if name.startswith("c")]
+        return all(is_consonant(symbol, self.segmenter) for symbol in root) and keeps_root(lemma, root)
+
+    def _consonants(self, marked: str) -> list[str]:
+        return consonants_of(marked.split(BOUNDARY)[:-1] if BOUNDARY in marked else marked, self.segmenter)
 
     def classify_rows(self, rows: pd.DataFrame, column: str = "form") -> list[str]:
         """The class of each row's gold form, or of the form in another column."""
@@ -115,17 +134,23 @@ def compile_pattern(lemma: str, form: str, segmenter: Segmenter, vowels: str = "
     left, right = (TOKEN.findall(side.replace(" ", "") if spaced else side) for side in (lemma, form))
     if right.count("~") > left.count("~"):
         raise InputError(f"the form {form!r} has more ~ than the lemma {lemma!r}")
-    if left.count("~") + left.count("*") + right.count("*") > MAX_WILDCARDS:
+    if left.count("~") + left.count("*") + sum(token.upper() in ("*", ROOT) for token in right) > MAX_WILDCARDS:
         raise InputError(f"{lemma!r} and {form!r} have over {MAX_WILDCARDS} wildcards")
+    if any(re.fullmatch(r"\{[CcRr1-4]\}", token) for token in left):
+        raise InputError(f"the lemma {lemma!r} has {{C}}, {{R}} or a repeat, which belong in the form")
+    if any(f"{{{number}}}" in right for number in range(left.count("~") + 1, MAX_WILDCARDS + 1)):
+        raise InputError(f"the form {form!r} repeats a ~ that the lemma {lemma!r} lacks")
     end = "" if segmenter.name == "characters" else BOUNDARY
     symbol = f"(?:[^\t{end}]+{end})" if end else "[^\t]"
     wildcards = {"*": f"{symbol}*", VOWEL_RUN: f"(?:{_vowel(segmenter, vowels, end)}{end}){{1,4}}"}
+    wildcards |= {f"{{{number + 1}}}": f"(?P=s{number})" for number in range(MAX_WILDCARDS)}
 
     def side(tokens: list[str], shared: str) -> str:
-        numbers, parts = count(), []
-        for is_wildcard, run in groupby(tokens, lambda token: token == "~" or token.upper() in wildcards):
+        groups = {"~": shared, ROOT_CONSONANT: f"(?P<c{{}}>{symbol})", ROOT: f"(?P<r{{}}>{symbol}+)"}
+        parts, numbered = [], {token: map(group.format, count()) for token, group in groups.items()}
+        for is_wildcard, run in groupby(tokens, lambda token: token.upper() in (*numbered, *wildcards)):
             if is_wildcard:
-                parts += [shared.format(next(numbers)) if token == "~" else wildcards[token.upper()] for token in run]
+                parts += [wildcards.get(token) or next(numbered[token]) for token in map(str.upper, run)]
             else:
                 may_end = f"{end}?" if end else ""
                 parts += [may_end.join(re.escape(token[-1]) for token in run), end]
@@ -141,37 +166,8 @@ def _vowel(segmenter: Segmenter, vowels: str, end: str) -> str:
     return f"[ˈˌ]?[{letters}][^\t{end}]*" if end else f"[{letters}ː]"
 
 
-def rule_name(lemma: str, form: str) -> str:
-    """`~e` for a rule that only adds to the lemma, and `~a~ > ~ä~e` for any other."""
-    if lemma != "~":
-        return f"{lemma} > {form}"
-    return "zero" if form == "~" else form
-
-
-def induce_scheme(rows: pd.DataFrame, segmenter: Segmenter) -> ClassScheme:
-    """Each cell's commonest edit rules, of those that at least two lemmas take."""
-    lemmas, forms = (map(segmenter.folded_symbols, rows[name].tolist()) for name in ("lemma", "form"))
-    counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for cell, lemma, form in set(zip(rows["features"].tolist(), lemmas, forms, strict=True)):
-        counts[cell][templates(lemma, form)] += 1
-    ranked = []
-    for cell, rules in counts.items():
-        usable = [(-n, rule) for rule, n in rules.items() if n > 1 and 0 < rule[0].count("~") < MAX_WILDCARDS]
-        ranked += [(rank, Pattern(rule_name(*rule), *rule, cell)) for rank, rule in sorted(usable)[:CLASSES_PER_CELL]]
-    patterns = tuple(pattern for _, pattern in sorted(ranked))
-    return ClassScheme("induced from each cell's edit rules", patterns, segmenter=segmenter)
-
-
 def language_scheme(language: Language, cells: Iterable[str]) -> ClassScheme | None:
     """The language's scheme, if it describes all of these cells."""
     if language.classes and all(bare_values(cell) <= set(language.classes["tags"]) for cell in set(cells)):
         return ClassScheme.from_json(language.classes)
     return None
-
-
-def choose_scheme(
-    rows: pd.DataFrame, language: Language, segmenter: Segmenter, given: ClassScheme | None = None
-) -> ClassScheme:
-    """The user's scheme, else the language's, else one induced from `rows`."""
-    scheme = given or language_scheme(language, rows["features"].unique())
-    return scheme.for_words_of(language, segmenter) if scheme else induce_scheme(rows, segmenter)

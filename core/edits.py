@@ -90,14 +90,14 @@ def templates[Word: Sequence[str]](lemma: Word, form: Word) -> tuple[str, str]:
     left, right, end = "", "", 0
     for edit in edit_rule(lemma, form):
         shared = "~" if edit.start > end else ""
-        left += shared + _escaped(edit.deleted)
-        right += shared + _escaped(edit.inserted)
+        left += shared + escaped(edit.deleted)
+        right += shared + escaped(edit.inserted)
         end = edit.end
     shared = "~" if end < len(lemma) else ""
     return left + shared, right + shared
 
 
-def _escaped(symbols: Sequence[str]) -> str:
+def escaped(symbols: Sequence[str]) -> str:
     return "".join(symbols).replace("\\", "\\\\").replace("~", "\\~").replace("*", "\\*").replace("{", "\\{")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 LATIN_AND_IPA_VOWELS = "aeiouyɑɐɒæɛɜəɘɞɤɨɪɯɔøœɶɵʉʊʌʏɚɝᵻ"
+COMMON_VOWELS = LATIN_AND_IPA_VOWELS + "äöüаеёиоуыэюя"  # Beside a language's own.
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,10 @@ class Language:
     syncretism: dict[str, Any] = field(default_factory=dict, repr=False)
     auxiliary: str | None = field(default=None, repr=False)
     wug: dict[str, Any] = field(default_factory=dict, repr=False)
+    inherent_tags: list[str] = field(default_factory=list, repr=False)
+    own_file: dict[str, Any] | None = field(default=None, repr=False)  # The content of a user's file.
+
+    @property
+    def record(self) -> str | dict[str, Any] | None:
+        """What a model saves, and `get_language` takes."""
+        return self.own_file or self.code

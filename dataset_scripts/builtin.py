@@ -4,13 +4,16 @@ import json
 import logging
 import os
 import re
+from csv import QUOTE_NONE
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
 from morpholens.core.errors import InputError
+from morpholens.core.rows import ROW
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.dataset_scripts import unimorph
 from morpholens.dataset_scripts.splitting import SPLIT_NAMES
@@ -24,11 +27,14 @@ HOST = "https://raw.githubusercontent.com"
 LISTING_HOST = "https://api.github.com"
 DANKERS = "i-machine-think/morphology_and_generalisation"
 TASK_2022 = "sigmorphon/2022InflectionST"
+ALBRIGHT_HAYES, TASK_2021 = "colincwilson/mingen", "sigmorphon/2021Task0"
 SURPRISE_LANGUAGES_2022 = ("hye", "kaz", "slp")
 COMMITS = {
     DANKERS: "57a5cb0d3b6bde4b21915694ea4dc264728ca938",
     "ryancotterell/sigmorphon2016": "f397ed13b2aac85c08712f984a28a9d9671b2a97",
     "sigmorphon/conll2017": "519bb1677a7c747b3863d37069ffd395062288d8",
+    ALBRIGHT_HAYES: "2c97f989cb1429839a62b4d2734a29afefb46c78",
+    TASK_2021: "a8b31713b838bdb32a9bd84a866ee7d330a0badb",
     TASK_2022: "e96ceb622317930741913ecf3c31604a00aa44a6",
     "sigmorphon/2023InflectionST": "e7f1b325b76b41e9ead998e449b17ec1cf536a9c",
     "UniversalDependencies/UD_Russian-GSD": "5400f2fd7264b7699727bb61b09f53841899df26",
@@ -37,7 +43,7 @@ COMMITS = {
 LANGUAGE_CODES = {
     "arabic": "ar", "english": "en", "finnish": "fi", "georgian": "ka", "german": "de", "hungarian": "hu",
     "maltese": "mt", "navajo": "nv", "russian": "ru", "spanish": "es", "turkish": "tr",
-    "ara": "ar", "deu": "de", "eng": "en", "fin": "fi", "jap": "ja", "rus": "ru", "swa": "sw",
+    "ara": "ar", "deu": "de", "eng": "en", "fin": "fi", "nld": "nl", "jap": "ja", "rus": "ru", "swa": "sw",
 }  # fmt: skip
 
 
@@ -77,6 +83,18 @@ FAMILIES = {
         "/(?!scottish-gaelic-high)([a-z-]+)-(low|medium|high)",
         "Task 1: 52 languages at sizes low, medium and (but for scottish-gaelic) high, as in conll2017/german-low",
         "The CoNLL-SIGMORPHON 2017 shared task (Cotterell et al. 2017)",
+    ),
+    "albright-hayes2003": Family(
+        "albright-hayes2003",
+        "(/spelling)?",
+        "The past tenses of 4,253 English verbs with their frequency, in IPA or as albright-hayes2003/spelling",
+        "Albright and Hayes 2003, from CELEX, in the IPA of Wilson and Li 2021",
+    ),
+    "sigmorphon2021": Family(
+        "sigmorphon2021/CODE",
+        "/(deu|eng|nld)",
+        "Part 2: German (deu), English (eng) and Dutch (nld) verbs in IPA",
+        "The SIGMORPHON 2021 shared task on reinflection (Pimentel et al. 2021), from CELEX and UniMorph",
     ),
     "sigmorphon2022": Family(
         "sigmorphon2022/CODE-SIZE",
@@ -122,6 +140,11 @@ def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str |
     if key == "dankers2021":
         splits = {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}
         return splits, "de", UserSpelling()
+    if key == "albright-hayes2003":
+        return {"train": _albright_hayes(in_spelling=bool(match[1]))}, "en", UserSpelling()
+    if key == "sigmorphon2021":
+        splits = {"train": _task_2021(f"{match[1]}.train"), "test": _task_2021(f"{match[1]}.dev")}
+        return splits, LANGUAGE_CODES[match[1]], UserSpelling()
     if key == "unimorph":
         rows, spelling = _unimorph(match[1])
         splits = {"train": rows}
@@ -130,6 +153,28 @@ def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str |
         tables, spelling = _read_files([fetch(repository, path) for path in paths], columns)
         splits = dict(zip(SPLIT_NAMES, tables, strict=True))
     return splits, _language_code(key, match[1]), spelling
+
+
+def is_spaced(name: str) -> bool:
+    """Whether a built-in data set has spaces between its sounds."""
+    return name == "albright-hayes2003" or name.startswith("sigmorphon2021/")
+
+
+def read_plain_table(repository: str, path: str, **options: Any) -> pd.DataFrame:
+    table = pd.read_csv(fetch(repository, path), sep="\t", dtype="str", na_filter=False, quoting=QUOTE_NONE, **options)
+    return table.apply(lambda column: column.str.normalize("NFC"))
+
+
+def _albright_hayes(in_spelling: bool) -> pd.DataFrame:
+    """Without stress, which their nonce verbs do not mark. ɝ is only the stressed ɚ."""
+    verbs = read_plain_table(ALBRIGHT_HAYES, "albrighthayes2003/CELEXFull_ipa.tsv")
+    kind, unstressed = "orth" if in_spelling else "ipa", str.maketrans("ɝ", "ɚ", "ˈˌ")
+    lemmas, forms = (verbs[f"{name}_{kind}"].str.translate(unstressed) for name in ("lemma", "past"))
+    return pd.DataFrame({"lemma": lemmas, "features": "V;PST", "form": forms, "frequency": verbs["celex_freq"]})
+
+
+def _task_2021(file: str) -> pd.DataFrame:
+    return read_plain_table(TASK_2021, f"part2/{file}", usecols=range(3), names=["lemma", "form", "features"])[ROW]
 
 
 def _read_files(files: list[Path], columns: str) -> tuple[list[pd.DataFrame], UserSpelling]:

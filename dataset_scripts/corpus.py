@@ -23,6 +23,7 @@ from morpholens.core.rows import ROW
 from morpholens.core.symbols import Segmenter
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.core.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
+from morpholens.dataset_scripts.builtin import is_spaced
 from morpholens.dataset_scripts.provenance import Provenance
 from morpholens.dataset_scripts.reading import REMEMBERED, ReadOptions, SavedOptions, checked_rows
 from morpholens.dataset_scripts.sources import Origin, Source, open_source
@@ -88,7 +89,7 @@ class Corpus:
         """All that a result on this data depends on."""
         return {
             "checksum": self.checksum,
-            "language": self.language.code,
+            "language": self.language.record,
             "options": self.options,
             "segments": self.segmenter.fingerprint,
         }
@@ -169,7 +170,7 @@ class Corpus:
             name=self.name,
             origin=self.origin,
             checksum=self.checksum,
-            language=self.language.code,
+            language=self.language.record,
             options={name: value for name, value in self.options.items() if name in REMEMBERED},
             segmenter=self.segmenter.name,
             notation=self.segmenter.notation,
@@ -191,6 +192,10 @@ def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOpti
     source = open_source(data, reading, saved.known_tags)
     languages = (named, get_language(source.language), saved.language)
     language = next((language for language in languages if language.code), named)
+    if saved.language.own_file and not named.code:  # Built-in data names only a code.
+        language = saved.language if language.code == saved.language.code else language
+    if source.origin == "built-in" and reading.segments is None and is_spaced(source.name):
+        reading = replace(reading, segments="spaces")
     cells = _cells(source, language, saved)
 
     if source.provenance:
@@ -229,11 +234,11 @@ def _cells(source: Source, language: Language, saved: SavedOptions) -> dict[str,
     tables = list(source.splits.values())
     if source.is_verbatim:
         spellings = {text for rows in tables for text in rows["features"].unique()}
-        is_standard = source.origin != "built-in" and source.language == language.code and not saved.known_tags
+        is_standard = source.origin != "built-in" and source.language == language.record and not saved.known_tags
         return standard_cells(spellings, language, tags_of_cells(spellings) if is_standard else saved.tags)
     if saved.known_tags:
         return distinct_cells(tables, language, saved.tags)
-    if source.provenance and source.provenance.language == language.code:
+    if source.provenance and source.provenance.language == language.record:
         return distinct_cells(tables, language, source.provenance.tags)
     return distinct_cells(tables, language)
 

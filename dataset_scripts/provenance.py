@@ -19,7 +19,7 @@ class Provenance:
     name: str
     origin: str
     checksum: str
-    language: str | None
+    language: str | dict[str, Any] | None
     options: dict[str, Any]
     segmenter: str
     notation: dict[str, Any]
@@ -40,7 +40,7 @@ class Provenance:
         info = datasets.DatasetInfo(
             description=json.dumps({KEY: asdict(self)}, ensure_ascii=False),
             dataset_name=self.name,
-            config_name=self.language,
+            config_name=self.language["code"] if isinstance(self.language, dict) else self.language,
             features=datasets.Features(dict.fromkeys(rows.columns, datasets.Value("string"))),
         )
         return datasets.Dataset.from_pandas(rows, info=info, split=datasets.NamedSplit(split), preserve_index=False)

@@ -37,7 +37,7 @@ class Source:
     name: str
     origin: Origin
     splits: dict[str, pd.DataFrame]
-    language: str | None = None
+    language: str | dict[str, Any] | None = None
     spelling: UserSpelling = field(default_factory=UserSpelling)
     files: tuple[Path, ...] = ()
     has_form: dict[str, np.ndarray] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from itertools import islice
 import pandas as pd
 
 from morpholens.cards.model_card import Remarks
-from morpholens.core.classes import choose_scheme
+from morpholens.core.induction import choose_scheme
 from morpholens.core.models.settings import Settings
 from morpholens.core.rows import ROW
 from morpholens.core.text import lower

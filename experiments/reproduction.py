@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from morpholens.cards.report import Section, Table
-from morpholens.core.classes import choose_scheme
+from morpholens.core.induction import choose_scheme
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.run_folder import RUN
 from morpholens.core.models.settings import Settings

@@ -11,9 +11,10 @@ from typing import Any
 import pandas as pd
 
 from morpholens.cards.model_card import Remarks, write_model_card
-from morpholens.core.classes import ClassScheme, choose_scheme
+from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json
+from morpholens.core.induction import choose_scheme
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.run_folder import OUT_OF_FOLD, RUN, SPLIT, OtherSettings, RunFolder, keeps_split
 from morpholens.core.models.settings import Settings

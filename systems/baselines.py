@@ -6,7 +6,7 @@ from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.settings import Settings
 from morpholens.core.symbols import Segmenter
 from morpholens.systems.materials import Materials
-from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.rule_learners import BASELINES
 from morpholens.systems.rule_learners.majority import majority_key
 from morpholens.systems.training import fit_rules
 
@@ -14,7 +14,7 @@ from morpholens.systems.training import fit_rules
 def baselines(materials: Materials) -> dict[str, Inflector]:
     """Each rule learner, and the commonest class for a word's features."""
     learners: dict[str, Inflector] = {
-        name: fit_rules(materials.corpus, materials.scheme, Settings(name)) for name in RULE_LEARNERS
+        name: fit_rules(materials.corpus, materials.scheme, Settings(name)) for name in BASELINES
     }
     return learners | {"features only": majority(materials, by="features")}
 

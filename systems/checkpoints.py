@@ -14,6 +14,7 @@ from morpholens.core.models.description import FINE_TUNED, MODEL_TYPE_PREFIX, De
 from morpholens.core.models.inflector import Inflector
 from morpholens.core.models.run_folder import CHECKPOINT_FILES, HISTORY, RULES, RUN, SPLIT, STATE
 from morpholens.dataset_scripts import hub
+from morpholens.dataset_scripts.builtin import load_builtin_and_spelling
 from morpholens.dataset_scripts.saving import read_own_table
 from morpholens.languages import get_language
 from morpholens.systems.rule_learners import RULE_LEARNERS
@@ -117,6 +118,16 @@ def load(
     inflector = _load_seeds(chosen, vector_file, device)
     inflector.source = Source(name, folders, vector_file, device)
     return inflector
+
+
+def shipped_words(language: str | None) -> set[str]:
+    """The lemmas and forms of this language that come with the package."""
+    rows = None
+    if language == "de":
+        rows = pd.concat(load_builtin_and_spelling("german-nouns")[0].values())
+    elif language == "ru":
+        rows = _load_seeds([SHIPPED / "russian"], None, "cpu").stored_rows()
+    return set() if rows is None else {*rows["lemma"].tolist(), *rows["form"].tolist()}
 
 
 def _load_seeds(folders: list[Path], vectors: str | None, device: str | None) -> Inflector:

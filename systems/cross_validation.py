@@ -7,7 +7,7 @@ from typing import cast
 
 import pandas as pd
 
-from morpholens.core.classes import choose_scheme
+from morpholens.core.induction import choose_scheme
 from morpholens.core.models.settings import Settings
 from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.corpus import Corpus

@@ -66,7 +66,7 @@ def load(
         shots: For a language model: how many examples precede each word.
         draws: How often to draw the examples; by default 3.
         examples: The data from whose training rows they are drawn.
-        language: The language whose names for tags a language model's words use: de, en or ru.
+        language: For a language model: the words' language, as an ISO 639 code or a TOML file.
     """
     prompting = Prompting(prompt, shots, draws)
     loaded = open_model(model, prompting, examples, ReadOptions(language=language), epoch, vectors, device)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from morpholens.core.classes import ClassScheme, choose_scheme
+from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
+from morpholens.core.induction import choose_scheme
 from morpholens.core.language import Language
 from morpholens.core.models.description import Description
 from morpholens.core.rows import QUESTION, in_cell
@@ -77,12 +78,13 @@ class GoldRows:
 
 @dataclass(frozen=True)
 class Materials:
-    """`trained_on` has the training rows of each system that can tell."""
+    """`trained_on` has the training rows of each system that can tell. `corpus` may be a sample of the `whole`."""
 
     corpus: Corpus
     scheme: ClassScheme
     cell: str | None = None
     trained_on: tuple[TrainingRows, ...] = ()
+    whole: Corpus | None = None
 
     @classmethod
     def for_system(cls, system: System, data: Data | None, options: AnalysisOptions) -> "Materials":
@@ -166,7 +168,7 @@ def _split_as_before(corpus: Corpus, before: pd.DataFrame) -> Corpus:
 
 def scheme_for(system: System | None, corpus: Corpus, options: AnalysisOptions) -> ClassScheme:
     """The scheme that a model was saved with, unless an option asks for another."""
-    if isinstance(system, Described) and system.description.language.code == corpus.language.code:
+    if isinstance(system, Described) and system.description.language == corpus.language:
         saved = saved_scheme(system.description, options)
         if saved:
             return saved.for_words_of(corpus.language, corpus.segmenter)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -31,6 +32,18 @@ def listed_systems(systems: Any) -> list[SystemLike]:
     if isinstance(systems, list | tuple) and not is_from_transformers(systems):
         return list(systems)
     return [] if systems is None else [systems]
+
+
+def named_apart(systems: list[System], taken: Collection[str] = ()) -> list[System]:
+    """Systems with one name are numbered."""
+    names = [f"your {system.name}" if system.name in taken else system.name for system in systems]
+    apart = []
+    for number, (system, name) in enumerate(zip(systems, names, strict=True), 1):
+        name = f"{name} ({number})" if names.count(name) > 1 else name
+        if name != system.name and not hasattr(system, "named"):
+            raise InputError(f"two systems are called {system.name}; give yours another name")
+        apart.append(system.named(name) if hasattr(system, "named") else system)
+    return apart
 
 
 def is_table(system: SystemLike) -> TypeGuard[str | Path | pd.DataFrame]:

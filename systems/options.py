@@ -47,7 +47,7 @@ class AnalysisOptions:
     @property
     def files(self) -> list[Any]:
         """The options that may name a file, which no output may replace."""
-        return [self.classes, self.vectors, self.reading.segments]
+        return [self.classes, self.vectors, self.reading.segments, self.reading.language]
 
     @cached_property
     def given_scheme(self) -> ClassScheme | None:

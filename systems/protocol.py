@@ -121,6 +121,11 @@ def is_pretrained(system: System) -> bool:
 
 
 @runtime_checkable
+class GivesReasons(Inflects, Protocol):
+    def reasons(self, lemmas: Iterable[str], features: Features = None) -> list[str]: ...
+
+
+@runtime_checkable
 class HasTree(System, Protocol):
     def tree(self) -> pd.DataFrame:
         """Its decision tree's nodes in reading order: `row`, `parent`, `depth`, `text` and `is_leaf`."""

@@ -42,7 +42,7 @@ def job_of(architecture, folder, seeds=2):
     """All that training needs, for small networks."""
     import torch
 
-    from morpholens.core.classes import choose_scheme
+    from morpholens.core.induction import choose_scheme
     from morpholens.core.models.settings import Settings
     from morpholens.dataset_scripts.corpus import load_corpus
     from morpholens.modeling.training.run import make_job, recipe_for

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from morpholens.core.errors import InputError
-from morpholens.options import documented
+from morpholens.core.models import DEFAULT_ARCHITECTURE
+from morpholens.options import documented, items
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,6 +86,52 @@ def study(
         resume=resume,
         overwrite=overwrite,
     )
+
+
+@documented
+def curve(
+    data: Data,
+    *,
+    architecture: Sequence[str] | str = (),
+    sizes: str | Sequence[int] = (),
+    samples: int = 3,
+    epochs: int | None = None,
+    cell: str | None = None,
+    classes: Table | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    vowels: str | None = None,
+    variants: str | None = None,
+    weight: str | None = None,
+    log_weight: bool = False,
+    split_by: str | None = None,
+    split_seed: int | None = None,
+) -> ResultFrame:
+    """Train on growing vocabularies, the most frequent words first, and test for a U shape.
+
+    The table has the accuracy, over-regularisation and over-irregularisation of each architecture at each size.
+
+    Args:
+        architecture: What to train; may be given several times. By default, the transducer.
+        sizes: The numbers of lemmas, as in 100,200,400. By default, six from 50 to all.
+        samples: How many vocabularies to draw, each with a seed of its own.
+    """
+    from morpholens.experiments.curve import learning_curve
+    from morpholens.result_frame import Output
+    from morpholens.systems.materials import Materials
+    from morpholens.systems.options import AnalysisOptions
+
+    options = AnalysisOptions.among(locals())
+    output = Output(out, overwrite, [data, *options.files])
+    if not all(map(str.isdecimal, items(sizes))):
+        raise InputError(f"--sizes {sizes!r} should read like 100,200,400")
+    names, counts = items(architecture) or [DEFAULT_ARCHITECTURE], list(map(int, items(sizes)))
+    return output.deliver(learning_curve(Materials.of_data(data, options), names, counts, samples, epochs))
 
 
 @documented

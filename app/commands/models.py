@@ -62,7 +62,7 @@ def train(
 
     Args:
         out: The run's folder.
-        architecture: transducer, transformer, lstm, bilstm-attention, med, analogy, atp or majority.
+        architecture: transducer, transformer, lstm, bilstm-attention, med, analogy, atp, majority, mgl or gcm.
         from_: Fine-tune this pretrained model, by Hub id or folder, such as google/byt5-small.
         seed: The first seed.
         keep_epochs: Also save every epoch, as epoch-N/.

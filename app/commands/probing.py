@@ -28,6 +28,9 @@ def wug(
     data: Data | None = None,
     *,
     input: Table | None = None,
+    speakers: str | None = None,
+    neighbourhoods: bool = False,
+    also: Sequence[SystemLike] = (),
     swap: str | Sequence[str] = (),
     lengthen: str | Sequence[str] = (),
     cell: str | None = None,
@@ -54,24 +57,33 @@ def wug(
     """Inflect nonce words; with DATA, also swap features and lengthen real words.
 
     The table has each seed's form and class for each word. The words are `input`'s, else the language's, else invented
-    from the data. `attrs` holds the summaries, such as `shares` and `speakers`.
+    from the data. `attrs` holds the summaries, such as `shares`, `speakers` and `ratings`.
 
     Args:
         data: A built-in name, a Hub id, a folder of splits, a file or a table. By default, the model's own.
-        input: A table of your nonce words, with or without speakers' counts.
+        input: A table of your nonce words, with or without speakers' productions or ratings.
+        speakers: Published nonce words with their ratings: albright-hayes2003 or sigmorphon2021/CODE.
+        neighbourhoods: Invent words near to and far from the training words of each class.
+        also: A further system to set beside the speakers; may be given several times.
         swap: Tags to swap for each other on validation words, as in MASC,FEM. German has defaults.
         lengthen: Material to add to validation words, as in See,Haupt. German has defaults.
     """
-    from morpholens.probes.wug.command import run_wug_test
+    from morpholens.probes.wug.command import WordSource, run_wug_test
     from morpholens.result_frame import Output
-    from morpholens.systems.opening import open_system
+    from morpholens.systems.opening import listed_systems, named_apart, open_system
     from morpholens.systems.options import AnalysisOptions
     from morpholens.systems.protocol import Inflects, require
 
-    options = AnalysisOptions.among(locals())
-    output = Output(out, overwrite, [model, data, input, *options.files])
-    system = require(open_system(model, options, data), Inflects)
-    return output.deliver(run_wug_test(system, data, options, table=input, swap=items(swap), lengthen=items(lengthen)))
+    models, source = [model, *listed_systems(also)], WordSource(input, speakers, neighbourhoods)
+    options = AnalysisOptions.among(locals() | {"has_several_systems": len(models) > 1})
+    output = Output(out, overwrite, [*models, data, input, *options.files])
+    system, *others = (
+        require(each, Inflects) for each in named_apart([open_system(each, options, data) for each in models])
+    )
+    rivals = {other.name: other for other in others}
+    return output.deliver(
+        run_wug_test(system, data, options, source, rivals=rivals, swap=items(swap), lengthen=items(lengthen))
+    )
 
 
 @documented

@@ -93,7 +93,7 @@ class Description:
         return cls(**saved)
 
     def to_config(self) -> dict[str, Any]:
-        return asdict(self) | {"language": self.language.code}
+        return asdict(self) | {"language": self.language.record}
 
     @property
     def architecture(self) -> str:

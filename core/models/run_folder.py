@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from morpholens.core.classes import INDUCED
 from morpholens.core.errors import InputError
 from morpholens.core.files import read_json, write_json
 from morpholens.core.models.description import FORMAT_VERSION, MODEL_TYPE_PREFIX, our_part_of
@@ -123,7 +124,9 @@ def check_replaceable(path: Path, new_names: Iterable[str], inputs: Sequence[Any
 def check_same(path: Path, before: dict[str, Any], now: dict[str, Any], advice: str) -> None:
     for name, value in now.items():
         old = before.get(name)
-        if old != value:
+        # Induced classes follow from the data, which is compared too, and another version may induce others.
+        is_induced = name == "classes" and all((scheme or {}).get("name") == INDUCED for scheme in (old, value))
+        if old != value and not is_induced:
             detail = "" if isinstance(value, dict) or name == "model" else f" ({old} then, {value} now)"
             raise OtherSettings(f"{path} was started with other {name}{detail}; {advice}")
 

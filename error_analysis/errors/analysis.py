@@ -38,6 +38,7 @@ class ErrorAnalysis(Presentable):
     attested_variants: int
     untested: list[str]
     categories: pd.DataFrame
+    directions: pd.DataFrame
     confusions: pd.DataFrame
     accuracy: pd.DataFrame
     class_confusions: pd.DataFrame
@@ -67,6 +68,7 @@ class ErrorAnalysis(Presentable):
         return [
             self.paragraph(),
             Table(categories, "Categories, which may co-occur. Chance is for random slips in the same places."),
+            Table(self.directions, "Directions, each with an example:"),
             Table(self.confusions, "The commonest confusions:"),
             Table(self.class_confusions, "Gold class by predicted class:"),
             Table(worst, "Accuracy where most errors lie (all with --json):"),
@@ -87,6 +89,7 @@ def analyse_errors(predictions: Predictions, paradigms: pd.DataFrame | None = No
         attested_variants=labelled.attested_variants,
         untested=list(NEED_TRAINING_DATA) if gold.training is None else [],
         categories=categories,
+        directions=labelled.by_direction(),
         confusions=labelled.confusions(),
         accuracy=labelled.accuracy(),
         class_confusions=labelled.class_confusions(),

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from morpholens.core.edits import Changes, changes, edit_rule
-from morpholens.core.features import part_of_speech
+from morpholens.core.features import bare_values, part_of_speech
 from morpholens.core.text import lower
 from morpholens.error_analysis.errors.grammar import Grammar
 from morpholens.error_analysis.errors.stems import Parts, StemFinder, cut
@@ -17,8 +17,10 @@ from morpholens.languages import Language
 Row = tuple[str, str, str]  # Lemma, cell, form.
 GENERAL = ["wrong-cell", "wrong-class", "stem-edit", "alternation", "unchanged"]
 NO_FORM = "no-form"
+GENDERS = {"MASC", "FEM", "NEUT", "HUM", "NHUM", "ANIM", "INAN"}  # A noun has its own in every cell.
+WEAK = (["ي"], ["و"], ["y"], ["w"])  # A root may lose these at its end.
 ENDING = 2  # Lemmas that share this many final letters are expected to inflect alike.
-MAX_STEM_ROWS = 20_000
+MAX_STEM_ROWS, NAMED_CELLS = 20_000, 3
 ATTESTED, INFERRED = "attested", "inferred"
 
 
@@ -47,8 +49,13 @@ class Categoriser:
         paradigms: Iterable[Row],
         gold: Sequence[Row],
         fold: Callable[[str], str] = lower,
+        root_of: Callable[[str], list[str]] | None = None,
     ) -> None:
-        """`training` may be empty. `paradigms` are all the known forms of the lemmas that will be asked about."""
+        """`training` may be empty. `paradigms` are all the known forms of the lemmas that will be asked about.
+
+        `root_of` gives a word's consonants, where the language inflects by root and pattern.
+        """
+        self.root_of, self.inherent_tags = root_of, {"N": GENDERS, "V": set(language.inherent_tags)}
         self.grammar, self.language, self.fold = Grammar(language), language, fold
         evidence = training or gold
         size = MAX_STEM_ROWS // 10 if self.grammar.classes else MAX_STEM_ROWS  # The grammar knows most stems.
@@ -89,7 +96,7 @@ class Categoriser:
         if prediction == lemma:
             found["unchanged"] = Label(ATTESTED, "")
         if others := self.cells_of_form.get((lemma, prediction), set()) - {cell}:
-            found["wrong-cell"] = Label(ATTESTED, " or ".join(sorted(others)[:3]))
+            found["wrong-cell"] = Label(ATTESTED, " or ".join(sorted(others)[:NAMED_CELLS]))
         is_known_word = bool(found)
         if self.grammar.auxiliary_differs(form, prediction):
             found["wrong-class"] = Label(INFERRED, "the other aspect's future")
@@ -101,10 +108,15 @@ class Categoriser:
     def _categorise_word(
         self, cell: str, lemma: str, form: str, prediction: str, is_known_word: bool
     ) -> dict[str, Label]:
+        if (
+            self.root_of
+            and (by_root := self._by_root(self.root_of, lemma, form, prediction, is_known_word)) is not None
+        ):
+            return by_root
         gold, predicted = self.parts(lemma, cell, form), self.parts(lemma, cell, prediction)
         if gold.stem in prediction and len(predicted.stem) < len(gold.stem):
             prefix, stem, suffix = prediction.partition(gold.stem)
-            predicted = predicted._replace(prefix=prefix, stem=stem, suffix=suffix)
+            predicted = Parts(prefix, stem, suffix, gold.changes)
         found, rule = {}, changes(edit_rule(lemma, prediction))
         keeps_consonants = self._consonants(predicted.stem) == self._consonants(gold.stem)
         if (
@@ -118,14 +130,33 @@ class Categoriser:
             found["alternation"] = label
             if listed and self.language.alternation_category:
                 found[self.language.alternation_category] = label
-        if gold.stem not in prediction and not is_known_word:
+        if self.parts(lemma, cell, lemma).stem in prediction:  # The lemma's stem is intact, where it should change.
+            if gold.stem not in prediction:
+                found.setdefault("alternation", Label(INFERRED, f"the stem becomes {gold.stem}"))
+        elif gold.stem not in prediction and not is_known_word:
             found["stem-edit"] = Label(INFERRED, f"the stem is {gold.stem}")
-        if all(variant != prediction for _, variant in listed):  # Or the alternation is the whole error.
-            if label := self._wrong_class(lemma, cell, rule, gold, predicted):
-                found["wrong-class"] = label
-            elif other := self._likely_cell(lemma, cell, rule, gold, predicted):
-                found["wrong-cell"] = Label(INFERRED, other)
-        return found
+        has_right_affixes = (gold.prefix, gold.suffix) == (predicted.prefix, predicted.suffix)
+        if (has_right_affixes and found) or any(variant == prediction for _, variant in listed):
+            return found  # The stem is the whole error.
+        if label := self._wrong_class(lemma, cell, rule, gold, predicted):
+            return found | {"wrong-class": label}
+        if others := self._likely_cells(lemma, cell, rule, gold, predicted):
+            return {"wrong-cell": Label(INFERRED, " or ".join(others[:NAMED_CELLS]))}  # Whose stem may differ.
+        return {} if is_known_word else found
+
+    @staticmethod
+    def _by_root(
+        root_of: Callable[[str], list[str]], lemma: str, form: str, prediction: str, is_known_word: bool
+    ) -> dict[str, Label] | None:
+        """Vowels belong to the pattern, and not to the stem. None where the two words differ only in their affixes."""
+        if is_known_word:
+            return {}
+        root, right, wrong = map(root_of, (lemma, form, prediction))
+        if LCSseq.similarity(root, wrong) < min(LCSseq.similarity(root, right), len(root) - (root[-1:] in WEAK)):
+            return {"stem-edit": Label(INFERRED, f"the root is {' '.join(root)}")}
+        if lemma[:-ENDING] in form and lemma[:-ENDING] in prediction:
+            return None
+        return {"wrong-class": Label(INFERRED, "another pattern")}
 
     def _consonants(self, stem: str) -> str:
         return "".join(letter for letter in stem if letter not in self.language.vowels)
@@ -135,14 +166,27 @@ class Categoriser:
             return Label(INFERRED, listed[0][0])
         if gold.stem == predicted.stem:
             return None
+        for longer, shorter, verdict in ((predicted.stem, gold.stem, "kept"), (gold.stem, predicted.stem, "dropped")):
+            if longer[:-2] + longer[-1:] == shorter and not self._consonants(longer[-2:-1]) and longer in lemma:
+                return Label(INFERRED, f"a fleeting {longer[-2]} {verdict}")
         changed_there = {position for position, _, _ in predicted.changes}
         missed = {change for change in gold.changes if change[0] not in changed_there}
         for verdict, stem_changes in (("misapplied", predicted.changes - gold.changes), ("missed", missed)):
             for _, before, after in sorted(stem_changes):
                 lemmas = self.lemmas_of_change.get((before, after), set())
-                if len(lemmas) - (lemma in lemmas) > 1:
+                if len(lemmas) - (lemma in lemmas) > 1 and self._are_alike(before, after):
                     return Label(ATTESTED, f"{before}→{after} {verdict}")
         return None
+
+    def _are_alike(self, before: str, after: str) -> bool:
+        """A consonant does not alternate with a vowel: that is a lost consonant, and the start of the suffix."""
+        return bool(after) and bool(self._consonants(before)) == bool(self._consonants(after))
+
+    def _is_of_paradigm(self, cell: str, other: str) -> bool:
+        """Whether a lemma that has one cell can have the other."""
+        part = part_of_speech(cell)
+        ours, theirs = (bare_values(name) & self.inherent_tags.get(part.split(".")[0], set()) for name in (cell, other))
+        return part_of_speech(other) == part and (ours == theirs or not (ours and theirs))
 
     def _wrong_class(self, lemma: str, cell: str, rule: Changes, gold: Parts, predicted: Parts) -> Label | None:
         sides = [side for side in ("prefix", "suffix") if getattr(gold, side) != getattr(predicted, side)]
@@ -155,12 +199,18 @@ class Categoriser:
             return Label(INFERRED, f"another lemma's {' and '.join(sides)}")
         return None
 
-    def _likely_cell(self, lemma: str, cell: str, rule: Changes, gold: Parts, predicted: Parts) -> str | None:
-        usual = self.usual_cells.get((lemma[-ENDING:], rule), [])
-        if other := next((other for other in usual if part_of_speech(other) == part_of_speech(cell)), None):
-            return other
-        is_whole = predicted.stem == gold.stem and predicted.prefix == gold.prefix
-        return self.grammar.other_cell(lemma, cell, gold, predicted) if is_whole else None
+    def _likely_cells(self, lemma: str, cell: str, rule: Changes, gold: Parts, predicted: Parts) -> list[str]:
+        """Those that are most like the cell that was asked for."""
+        others = self.usual_cells.get((lemma[-ENDING:], rule), [])
+        if not (others := [other for other in others if self._is_of_paradigm(cell, other)]):
+            is_whole = predicted.stem == gold.stem and predicted.prefix == gold.prefix
+            fitting = self.grammar.other_cells(lemma, cell, gold, predicted) if is_whole else []
+            attested = [other for other in self.cells_of_rule.get(rule, ()) if self._is_of_paradigm(cell, other)]
+            others = [
+                other for other in attested if any(bare_values(fit) <= bare_values(other) for fit in fitting)
+            ] or fitting
+        shared = {other: len(bare_values(other) & bare_values(cell)) for other in others}
+        return [other for other in others if shared[other] == max(shared.values())]
 
 
 def _word_by_word(lemma: str, form: str, prediction: str) -> list[tuple[str, str, str]]:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from morpholens.core.classes import ClassScheme
 from morpholens.core.edits import changes, edit_rule, rule_text
 from morpholens.core.language import Language
+from morpholens.core.roots import is_abjad, root_of
 from morpholens.core.rows import ROW
-from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.symbols import Packing
 from morpholens.error_analysis.errors.annotations import annotate
 from morpholens.error_analysis.errors.categories import Categoriser, Row
 
@@ -42,17 +44,19 @@ class ErrorDescriber:
         self,
         rows: pd.DataFrame,
         language: Language,
-        segmenter: Segmenter,
+        scheme: ClassScheme,
         training: pd.DataFrame | None,
         paradigms: pd.DataFrame | None,
     ) -> None:
+        segmenter = scheme.segmenter
         self.packing, self.fold, self.has_training = Packing(segmenter), segmenter.fold, training is not None
         is_right = rows["form"] == rows["prediction"]
         known = pd.concat([part[ROW] for part in (rows, training, paradigms) if part is not None])
         known = known[known["lemma"].isin(rows.loc[~is_right, "lemma"].unique())]
         training_words, known_words, gold_words = map(self._packed, (training, known, rows))
         language = self._with_packed_vowels(language)
-        self.categoriser = Categoriser(language, training_words, known_words, gold_words, self.fold)
+        roots = self._root_of if scheme.vowel_patterns or is_abjad(rows["lemma"].iloc[0]) else None
+        self.categoriser = Categoriser(language, training_words, known_words, gold_words, self.fold, roots)
         self.seen_edits = {change[1:] for rule in self.categoriser.cells_of_rule for change in rule}
         self.correct_edits = Counter(
             edit for lemma, _, form in self._packed(rows[is_right]) for edit in self._folded_edits(lemma, form)
@@ -84,6 +88,9 @@ class ErrorDescriber:
 
         corrupted = map(corrupt, forms, predictions)
         return sample.assign(prediction=list(map(self.packing.unpack, corrupted))).reset_index(drop=True)
+
+    def _root_of(self, packed: str) -> list[str]:
+        return root_of([self.packing.spell(letter) for letter in packed], self.packing.segmenter)
 
     def _packed(self, rows: pd.DataFrame | None) -> list[Row]:
         if rows is None:

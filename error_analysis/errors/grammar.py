@@ -15,8 +15,8 @@ class InflectionClass:
     def __init__(self, entry: dict[str, Any]) -> None:
         self.name, self.parts_of_speech = entry["name"], entry["parts_of_speech"]
         self.citation = re.compile(f"(?:{entry['citation']})$")
-        around = entry.get("before", "") + "(?:{})" + entry.get("after", "")
-        self.endings = {cell: re.compile(around.format(ending)) for cell, ending in entry["endings"].items()}
+        before, after = entry.get("before", ""), entry.get("after", "")
+        self.endings = {cell: re.compile(f"{before}(?:{ending}){after}") for cell, ending in entry["endings"].items()}
         self.cell_for = cache(self._cell_for)
 
     def _cell_for(self, tags: frozenset[str]) -> str | None:
@@ -59,12 +59,12 @@ class Grammar:
                         return taken
         return None
 
-    def other_cell(self, lemma: str, cell: str, gold: Parts, predicted: Parts) -> str | None:
-        """A cell in which the lemma's class has the predicted ending, if this cell does not."""
+    def other_cells(self, lemma: str, cell: str, gold: Parts, predicted: Parts) -> list[str]:
+        """The cells in which the lemma's class has the predicted ending, if this cell does not."""
         gold_class = self.class_of(lemma, cell, gold)
         if gold_class is None or self.class_of(lemma, cell, predicted):
-            return None
-        return next((other for other in gold_class.endings if gold_class.fits(bare_values(other), predicted)), None)
+            return []
+        return [other for other in gold_class.endings if gold_class.fits(bare_values(other), predicted)]
 
     def other_class(self, lemma: str, cell: str, gold: Parts, predicted: Parts) -> str | None:
         """A class that has the predicted ending in this cell."""
@@ -88,8 +88,14 @@ class Grammar:
         for start, deleted, inserted, _ in edit_rule(form, prediction):
             for plain, changed in self.language.alternations:
                 for ours, theirs, verdict in ((plain, changed, "misapplied"), (changed, plain, "missed")):
-                    at = start - (plain[0] == changed[0])
-                    if at >= 0 and form.startswith(ours, at) and prediction.startswith(theirs, at + shift):
+                    kept = int(plain[0] == changed[0])
+                    at, is_the_edit = start - kept, not kept or bool(deleted if ours == changed else inserted)
+                    if (
+                        at >= 0
+                        and is_the_edit
+                        and form.startswith(ours, at)
+                        and prediction.startswith(theirs, at + shift)
+                    ):
                         yield f"{plain}→{changed} {verdict}", form[:at] + theirs + form[at + len(ours) :]
             shift += len(inserted) - len(deleted)
 

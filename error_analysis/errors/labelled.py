@@ -14,6 +14,7 @@ from morpholens.core.uncertainty import LEVEL, reduction_interval, share_estimat
 from morpholens.core.variants import is_attested
 from morpholens.error_analysis.errors.categories import ATTESTED, NO_FORM, categories_of
 from morpholens.error_analysis.errors.describer import ErrorDescriber
+from morpholens.error_analysis.errors.directions import DIRECTIONS, Regularity
 from morpholens.systems.materials import GoldRows
 
 MAX_CONFUSIONS = 15
@@ -42,9 +43,15 @@ class LabelledErrors:
     @classmethod
     def of(cls, rows: pd.DataFrame, gold: GoldRows, paradigms: pd.DataFrame | None = None) -> "LabelledErrors":
         """`rows` are gold rows with a `prediction`, and `paradigms` further known forms."""
-        describer = ErrorDescriber(rows, gold.language, gold.scheme.segmenter, gold.training, paradigms)
+        describer = ErrorDescriber(rows, gold.language, gold.scheme, gold.training, paradigms)
         errors = rows[~is_attested(rows, "prediction", gold.everything)]
-        return cls(rows, describer.table(errors), describer.table(describer.corrupted(errors)), gold)
+        directions = pd.Series(Regularity(gold.training, gold.scheme).directions(errors), errors.index, object)
+        return cls(
+            rows,
+            describer.table(errors).assign(directions=directions),
+            describer.table(describer.corrupted(errors)),
+            gold,
+        )
 
     @property
     def categories(self) -> list[str]:
@@ -69,6 +76,17 @@ class LabelledErrors:
             chance_share = by_chance[name] / len(chance) if len(chance) else np.nan
             records.append((part, name, counts[name], counts[name, ATTESTED], counts[name] / len(errors), chance_share))
         return records
+
+    def by_direction(self) -> pd.DataFrame:
+        """Each direction's share of the errors, with an example."""
+        records, is_error = [], self.by_seed(self.rows.index.isin(self.errors.index))
+        for name in DIRECTIONS:
+            if len(found := self.errors[[name in labels for labels in self.errors["directions"]]]):
+                share = share_estimate(
+                    self.gold.rows["lemma"], self.by_seed(self.rows.index.isin(found.index)), is_error
+                )
+                records.append((name, len(found), share.value, share.ends, *found[["form", "prediction"]].iloc[0]))
+        return pd.DataFrame(records, columns=["direction", "count", "share", "interval", "form", "prediction"])
 
     def by_seed(self, values: np.ndarray) -> np.ndarray:
         """[gold row, seed], from a value for each of `rows`, in which the seeds stand one below the other."""

@@ -12,6 +12,7 @@ from morpholens.core.symbols import Segmenter
 from morpholens.error_analysis.errors.analysis import ErrorAnalysis
 
 MAX_LISTED, MAX_CELLS = 20_000, 15
+DIRECTIONS = "Errors that go towards a word's default class or away from it, each with an example."
 BROWSER = Path(__file__).with_name("browser.html")
 
 
@@ -43,6 +44,7 @@ def blocks(result: ErrorAnalysis) -> list[Block]:
     found: list[Block] = [
         result.paragraph(),
         *_categories(result.categories),
+        *([Table(result.directions, DIRECTIONS)] if len(result.directions) else []),
         Table(result.confusions, "The commonest differences from the gold form to the prediction, with an example."),
         *_accuracy(result.accuracy),
     ]

@@ -56,6 +56,9 @@ def cut(lemma: str, span: Span, form: str) -> Parts:
     stem = lemma[span[0] : span[1]]
     if (at := form.find(stem)) >= 0:
         return Parts(form[:at], stem, form[at + len(stem) :], frozenset())
+    if len(stem) > MIN_STEM + 1 and (at := form.find(shorter := stem[:-2] + stem[-1])) >= 0:  # A fleeting vowel.
+        fleeting = frozenset([(len(stem) - 2, stem[-2:], stem[-1])])
+        return Parts(form[:at], shorter, form[at + len(shorter) :], fleeting)
     blocks = _without_strays(kept_blocks(stem, form))
     if not blocks:
         return Parts("", "", form, frozenset())

@@ -29,7 +29,7 @@ from morpholens.experiments.study.plan import (
 from morpholens.experiments.study.state import Study
 from morpholens.experiments.training import write_cards
 from morpholens.systems.materials import Materials, scheme_for
-from morpholens.systems.opening import SystemLike, is_table, open_system, open_with_gold
+from morpholens.systems.opening import SystemLike, is_table, named_apart, open_system, open_with_gold
 from morpholens.systems.options import AnalysisOptions
 from morpholens.systems.protocol import Described, System
 from morpholens.systems.training_rows import TrainingRows, training_rows
@@ -113,13 +113,15 @@ def _materials(
     known = (training_rows(system, materials.corpus) for system in given if system is not leading)
     materials = replace(materials, trained_on=(*materials.trained_on, *filter(None, known)))
     materials.corpus.split("test")  # Refuses data that has none.
+    whole = materials.corpus
     materials, sample = (materials, None) if full else sampled(materials, has_model=bool(given))
     corpus = materials.corpus
     if sample:
         logger.info(sample)
     if sample and not given:
         materials = Materials.of_data(corpus, options)  # Classes are induced from the sample.
-    materials = replace(materials, trained_on=(*materials.trained_on, TrainingRows(corpus.split("train"), ROW, None)))
+    trained_on = (*materials.trained_on, TrainingRows(corpus.split("train"), ROW, None))
+    materials = replace(materials, trained_on=trained_on, whole=whole)
     materials.held_out("test")  # Refuses, before any training, data whose test rows all are training rows.
     return materials, sample
 
@@ -135,17 +137,10 @@ def _leading(given: list[System]) -> System | None:
 
 
 def _named_apart(systems: list[System], plan: Plan) -> list[System]:
-    """A single model goes by its architecture, as the study's own do. Systems with one name are numbered."""
+    """A single model goes by its architecture, as the study's own do."""
     if len(systems) == 1 and isinstance(systems[0], Inflector):
         systems = [systems[0].named(systems[0].description.architecture)]
-    names = [f"your {system.name}" if system.name in plan else system.name for system in systems]
-    apart = []
-    for number, (system, name) in enumerate(zip(systems, names, strict=True), 1):
-        name = f"{name} ({number})" if names.count(name) > 1 else name
-        if name != system.name and not hasattr(system, "named"):
-            raise InputError(f"the study has another system called {system.name}; give your system another name")
-        apart.append(system.named(name) if hasattr(system, "named") else system)
-    return apart
+    return named_apart(systems, plan)
 
 
 def _checksum(system: System) -> str:

@@ -18,7 +18,7 @@ from morpholens.modeling.vectors import open_vectors
 from morpholens.modeling.workers import available_cores, run_tasks
 from morpholens.systems.checkpoints import load
 from morpholens.systems.materials import Materials
-from morpholens.systems.rule_learners import RULE_LEARNERS
+from morpholens.systems.rule_learners import BASELINES, RULE_LEARNERS
 from morpholens.systems.training import check_settings
 
 SAMPLE_ROWS = 20_000
@@ -41,7 +41,7 @@ def is_architecture(system: object) -> bool:
 
 def plan_of(architectures: list[str], recipe: str, seeds: int, epochs: int | None, vectors: str | None) -> Plan:
     """Each network gets the options that it can take. A wrong one is refused here, before any folder is made."""
-    rule_learners = {name: Settings(name) for name in RULE_LEARNERS}
+    rule_learners = {name: Settings(name) for name in RULE_LEARNERS if name in (*BASELINES, *architectures)}
     trained = {name: ARCHITECTURES[name] for name in architectures if name in ARCHITECTURES}
     if not trained:
         if (recipe, seeds, epochs) != ("fast", 1, None):

@@ -31,7 +31,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
             symbols=description.symbols,
             tags=description.tags,
             lowercase=description.lowercase,
-            language=description.language.code,
+            language=description.language.record,
             segmenter=description.segmenter,
             notation=description.notation,
         )

@@ -23,7 +23,7 @@ class InflectionConfig:
     segmenter: str = "characters"
     notation: dict | None = None
     lowercase: bool = False
-    language: str | None = None
+    language: str | dict | None = None
     class_scheme: dict | None = None
     data: dict | None = None
     recipe: dict | None = None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from morpholens.cards.report import Block, Section
 from morpholens.cards.views import Presentable
-from morpholens.core.classes import ClassScheme
+from morpholens.core.classes import REGULAR, ClassScheme
 from morpholens.core.results import context
 from morpholens.core.rows import ROW, sample_by
 from morpholens.core.uncertainty import effective_size
@@ -19,7 +19,6 @@ from morpholens.systems.materials import Materials
 from morpholens.systems.protocol import KeepsEpochs, MissingCapability
 
 PER_CLASS, MAX_EPOCHS = 400, 25
-REGULAR = "regular"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -11,30 +11,37 @@ from morpholens.cards.text import wide_shares
 from morpholens.cards.views import Presentable
 from morpholens.core.classes import ClassScheme
 from morpholens.core.results import context
-from morpholens.core.rows import by_seed
+from morpholens.core.rows import by_seed, questions
 from morpholens.core.uncertainty import difference, family_level, seed_test, share_estimate, share_interval
 from morpholens.probes.classes import predict_classes
 from morpholens.probes.enforced.analysis import Enforced
-from morpholens.probes.wug.findings import favourite_class
+from morpholens.probes.wug.findings import favourite_class, like_speakers
+from morpholens.probes.wug.ratings import against_ratings
 from morpholens.probes.wug.speakers import human_likeness
 from morpholens.probes.wug.words import NonceWords
 from morpholens.systems.notes import Notes
-from morpholens.systems.protocol import Inflects, System
+from morpholens.systems.protocol import GivesReasons, Inflects, Scores, System
 
 CONDITION = ["compound", "features", "group"]
 LISTED_WORDS = 30
+RATINGS_CAPTION = "Correlations of each form's probability with its rating. A liking for one group is enough for “all”."
 GROUP_CAPTION = "Differences between the groups. The intervals hold together; the p-values take these words as fixed."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class WugTest(Presentable):
-    """`rows` has each seed's form and class for each word. `enforced` has the tests on real words, if they ran."""
+    """`rows` has each seed's form and class for each word. `enforced` has the tests on real words, if they ran.
+
+    `ratings` has each system's correlations with speakers' ratings, and `rated_forms` the points that they rest on.
+    """
 
     id, title = "wug", "Wug test"
     shares: pd.DataFrame
     group_effect: pd.DataFrame
     speakers: pd.DataFrame
     notes: Notes
+    ratings: pd.DataFrame | None = None
+    rated_forms: pd.DataFrame | None = None
     enforced: Enforced | None = None
     scheme: ClassScheme = context()
 
@@ -42,6 +49,11 @@ class WugTest(Presentable):
         real = enforced.notes
         notes = replace(self.notes, split=real.split, trained_on=real.trained_on, left_out=real.left_out)
         return replace(self, enforced=enforced, notes=notes, findings=self.findings + enforced.findings)
+
+    def ratings_table(self) -> Table:
+        assert self.ratings is not None
+        shown = self.ratings.rename(columns={"interval": "r_range"}).dropna(axis=1, how="all")
+        return Table(shown, RATINGS_CAPTION, headings={"r_range": "95% interval of r"})
 
     def blocks(self) -> list[Block]:
         from morpholens.probes.wug.section import blocks
@@ -56,6 +68,7 @@ class WugTest(Presentable):
             Table(wide_shares(self.shares, CONDITION), "Classes, over all seeds:"),
             Table(self.group_effect, GROUP_CAPTION),
             Table(self.speakers, "Correlation with speakers:"),
+            *([] if self.ratings is None else [self.ratings_table()]),
             *(self.enforced.summary() if self.enforced else []),
             str(self.notes),
         ]
@@ -65,14 +78,22 @@ def wug_test(
     system: Inflects, words: NonceWords, scheme: ClassScheme, rivals: Mapping[str, System] | None = None
 ) -> WugTest:
     """`rivals` stand beside the system in the comparison with speakers."""
-    answered = predict_classes(system, words.items, scheme)
+    items, systems = words.items, {**(rivals or {}), system.name: system}
+    if isinstance(system, GivesReasons):
+        items = items.assign(reason=system.reasons(*questions(items)))
+    answered = predict_classes(system, items, scheme)
+    ratings = rated_forms = None
+    if words.ratings is not None and any(isinstance(other, Scores) for other in systems.values()):
+        ratings, rated_forms = against_ratings({system.name: system} | systems, system, words.ratings, scheme)
     return WugTest(
         rows=answered,
         shares=wug_shares(answered, scheme),
         group_effect=group_effect(answered, scheme),
-        speakers=human_likeness({**(rivals or {}), system.name: system}, words, scheme),
+        speakers=human_likeness(systems, words, scheme),
+        ratings=ratings,
+        rated_forms=rated_forms,
         notes=Notes.of(system, words.items),
-        findings=(favourite_class(system.name, answered),),
+        findings=(favourite_class(system.name, answered), *like_speakers(system, ratings)),
         scheme=scheme,
         spelling=words.spelling,
     )

@@ -1,11 +1,14 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
-from morpholens.cards.text import with_interval
+from morpholens.cards.text import joined, with_interval
 from morpholens.core.results import Estimate, Finding, Titles
 from morpholens.core.rows import by_seed
 from morpholens.core.uncertainty import share_estimate
+from morpholens.probes.wug.ratings import ALL
+from morpholens.systems.protocol import System
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,3 +52,44 @@ def favourite_class(name: str, answered: pd.DataFrame) -> Finding:
         inflection_class=first,
         runner_up=second,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikeSpeakers(Finding):
+    """Pearson's r within each group of forms."""
+
+    by_group: dict[str, Estimate]
+
+    @property
+    def shown_groups(self) -> list[str]:
+        return [group for group, r in self.by_group.items() if r.ends[0] > 0]
+
+    def sentence(self, title: Titles = str) -> str:
+        def listed(groups: list[str]) -> str:
+            parts = [(group, self.by_group[group]) for group in groups]
+            return " and ".join(
+                f"{group} forms (r = {r.value:.2f}, {r.ends[0]:.2f} to {r.ends[1]:.2f})" for group, r in parts
+            )
+
+        shown, start = self.shown_groups, f"The probabilities of {title(self.system)}"
+        others = [group for group in self.by_group if group not in shown]
+        if not shown:
+            return f"{start} are not shown to follow speakers' ratings among {listed(others)}."
+        return joined(
+            f"{start} follow speakers' ratings among {listed(shown)}.",
+            f"That is not shown among {listed(others)}." if others else "",
+        )
+
+
+def like_speakers(system: System, ratings: pd.DataFrame | None) -> Iterator[Finding]:
+    """For the two largest groups, so that a false claim is no likelier than one interval's miss."""
+    if ratings is None:
+        return
+    own = ratings[(ratings["system"] == system.name) & ratings["r"].notna()]
+    within = own[own["group"] != ALL].nlargest(2, "forms").sort_index()
+    if len(groups := within if len(within) else own):
+        by_group = {row.group: Estimate.of(row.r, row.interval) for row in groups.itertuples()}
+        words = int(groups["forms"].sum())
+        yield LikeSpeakers(
+            system=system.name, estimate=None, words=words, seeds=len(system.seeds), table="ratings", by_group=by_group
+        )

@@ -28,6 +28,14 @@ def blocks(result: WugTest) -> list[Block]:
         found.append(Table(result.group_effect, GROUP_CAPTION, folded=True))
     if len(result.speakers):
         found.append(Table(result.speakers, SPEAKERS))
+    if result.rated_forms is not None:
+        chart = figures.named_points(result.rated_forms, "probability", "rating", "form", by="group", panels="system")
+        found += [
+            result.ratings_table(),
+            Figure(chart, "Each form's rating, by the probability that a system gives it."),
+        ]
+    if "reason" in rows:
+        found.append(Table(rows[["lemma", "features", "prediction", "reason"]], "Why it answers so.", folded=True))
     if result.enforced:
         found += [Heading(result.enforced.title), *result.enforced.blocks()]
     return found

@@ -11,6 +11,7 @@ from morpholens.core.classes import OTHER, ClassScheme
 from morpholens.core.rows import QUESTION, by_seed
 from morpholens.core.uncertainty import correlation_interval
 from morpholens.probes.classes import predict_classes
+from morpholens.probes.wug.ratings import as_read_by, ceiling_of
 from morpholens.probes.wug.words import NonceWords
 from morpholens.systems.protocol import Scores, System
 
@@ -29,7 +30,9 @@ def human_likeness(systems: Mapping[str, System], words: NonceWords, scheme: Cla
     records: list[Record] = []
     if words.productions is not None:
         for study, counts in words.productions.groupby("study"):
-            records += [{"study": study} | record for record in _with_productions(systems, counts, scheme)]
+            records += [
+                {"study": study} | record for record in _with_productions(systems, counts, scheme, words.has_counts)
+            ]
     if words.ratings is not None:
         scoring = {name: system for name, system in systems.items() if isinstance(system, Scores)}
         records += [_with_ratings(name, system, words.ratings) for name, system in scoring.items()]
@@ -50,10 +53,12 @@ def class_probabilities(system: Scores, items: pd.DataFrame, scheme: ClassScheme
     return summed / summed.sum(-1, keepdims=True)
 
 
-def _with_productions(systems: Mapping[str, System], counts: pd.DataFrame, scheme: ClassScheme) -> Iterator[Record]:
+def _with_productions(
+    systems: Mapping[str, System], counts: pd.DataFrame, scheme: ClassScheme, has_counts: bool
+) -> Iterator[Record]:
     wide = counts.pivot(index=QUESTION, columns="class", values="speakers").reindex(columns=scheme.classes).fillna(0)
     wide = wide[wide.sum(axis=1) > 0]
-    items, speakers = wide.index.to_frame(index=False), wide.to_numpy(int)
+    items, speakers = wide.index.to_frame(index=False), wide.to_numpy(float)
     named = [i for i, name in enumerate(scheme.classes) if name != OTHER]
     shares = (speakers / speakers.sum(1, keepdims=True))[:, named]
     for name, system in systems.items():
@@ -63,14 +68,16 @@ def _with_productions(systems: Mapping[str, System], counts: pd.DataFrame, schem
             measures[PROBABILITIES] = class_probabilities(system, items, scheme)
         for measure, values in measures.items():
             yield {"measure": measure, "system": name} | _correlate(values[..., named], shares, items)
-    ceiling = _noise_ceiling(speakers, named, items)
-    for measure in (TOP_ANSWER, PROBABILITIES):
-        yield {"measure": measure, "system": "speakers' noise ceiling"} | ceiling
+    if has_counts:
+        ceiling = _noise_ceiling(speakers.astype(int), named, items)
+        yield from (
+            {"measure": name, "system": "speakers' noise ceiling"} | ceiling for name in (TOP_ANSWER, PROBABILITIES)
+        )
 
 
 def _with_ratings(name: str, system: Scores, ratings: pd.DataFrame) -> Record:
-    ranks = stats.rankdata(system.score_by_seed(ratings, "form"), axis=1)
-    found = _correlate(ranks[..., None], stats.rankdata(ratings["mean_rating"])[:, None], ratings)
+    ranks = stats.rankdata(system.score_by_seed(as_read_by(system, ratings), "form"), axis=1)
+    found = _correlate(ranks[..., None], stats.rankdata(ratings["rating"])[:, None], ratings)
     return {"study": "1", "measure": "ratings", "system": name, "r": found["r"], "r_range": found["r_range"]}
 
 
@@ -107,6 +114,5 @@ def _noise_ceiling(counts: np.ndarray, named: list[int], items: pd.DataFrame) ->
         )
         within = _pearson(_within_cells(first, items), _within_cells(second, items))
         correlations.append((_pearson(first, second), within))
-    between_halves = np.clip(np.mean(correlations, 0), 0, 1)
-    overall, within = np.sqrt(2 * between_halves / (1 + between_halves)).tolist()
+    overall, within = ceiling_of(np.mean(correlations, 0)).tolist()
     return {"r": overall, "r_within": within}

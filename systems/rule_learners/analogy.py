@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -26,7 +26,6 @@ class Analogy(RuleLearner):
         super().__init__(description, content)
         self.rules = list(map(as_rule, content["rules"]))
         self.shares = lru_cache(1 << 14)(self._shares)
-        self.nearest_cell = cache(self._nearest_cell)
 
     @classmethod
     def learn(cls, examples: list[Example], description: Description, **options: Any) -> dict[str, Any]:
@@ -73,7 +72,5 @@ class Analogy(RuleLearner):
     def _span(self, cell: str, backwards: str) -> tuple[int, int]:
         return ending_span(self.content["cells"][cell]["backwards"], backwards)
 
-    def _nearest_cell(self, cell: str) -> str:
-        cells = self.content["cells"]
-        tags = set(cell.split(";"))
-        return min(cells, key=lambda other: (len(tags ^ set(other.split(";"))), -len(cells[other]["rules"])))
+    def words_in(self, cell: str) -> int:
+        return len(self.content["cells"][cell]["rules"])

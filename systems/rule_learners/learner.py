@@ -2,20 +2,22 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from morpholens.core.edits import AnchoredRule
+from morpholens.core.edits import AnchoredRule, edit_rule, rule_text
 from morpholens.core.files import write_json
 from morpholens.core.models.answers import Candidate
 from morpholens.core.models.description import Description
 from morpholens.core.models.inflector import Inflector
-from morpholens.core.models.queries import Query, make_queries
+from morpholens.core.models.queries import Features, Query, make_queries
 from morpholens.core.models.run_folder import RULES
 
 UNFORESEEN = 1e-3  # The probability that is kept for forms which no rule gives.
@@ -30,6 +32,14 @@ def cell_of(query: Query) -> str:
     return ";".join(query.tags)
 
 
+def by_cell(examples: list[Example]) -> dict[str, list[tuple[str, str]]]:
+    """Each cell's distinct pairs of a lemma and its form."""
+    cells = defaultdict(list)
+    for lemma, cell, form in dict.fromkeys(examples):
+        cells[cell].append((lemma, form))
+    return dict(cells)
+
+
 class RuleLearner(Inflector):
     """`content` is what it learnt, as JSON. `options` are the defaults of its config."""
 
@@ -39,6 +49,7 @@ class RuleLearner(Inflector):
         self.description = description
         self.content = content
         self.seeds = [1]
+        self.nearest_cell = cache(self._nearest_cell)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy makes its caches anew: they cannot be pickled."""
@@ -67,6 +78,28 @@ class RuleLearner(Inflector):
     @abstractmethod
     def weights(self, lemma: str, cell: str) -> dict[str, float]:
         """The forms that its rules give, in proportion to their probability. A tie goes to the first."""
+
+    def reason(self, lemma: str, cell: str, form: str) -> str:
+        """Why it gives this form, all packed. By default, the edit rule that it applies."""
+        return self.description.packing.spell(rule_text(edit_rule(lemma, form))) or "no change"
+
+    def reasons(self, lemmas: Iterable[str], features: Features = None) -> list[str]:
+        """For each lemma, why it gets its best form.
+
+        Args:
+            lemmas: The words to inflect.
+            features: The features of each, or one string for all.
+        """
+        queries = self._queries(lemmas, features, ignore_unseen_tags=True)
+        return [self.reason(query.lemma, cell_of(query), self._likeliest(query, 1)[0].form) for query in queries]
+
+    def words_in(self, cell: str) -> int:
+        return self.content["cells"][cell]["words"]
+
+    def _nearest_cell(self, cell: str) -> str:
+        """Of those that a learner keeps under `cells`."""
+        tags = set(cell.split(";"))
+        return min(self.content["cells"], key=lambda other: (len(tags ^ set(other.split(";"))), -self.words_in(other)))
 
     def save(self, folder: Path) -> None:
         write_json(folder / RULES, self.content, indent=None)

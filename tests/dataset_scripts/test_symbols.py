@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import morpholens
-from morpholens.core.classes import choose_scheme
+from morpholens.core.induction import choose_scheme
 from morpholens.core.rows import ROW
 from morpholens.core.symbols import Packing, Segmenter
 from morpholens.dataset_scripts.corpus import load_corpus

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from morpholens import InputError
-from morpholens.core.classes import induce_scheme, language_scheme
+from morpholens.core.classes import language_scheme
+from morpholens.core.induction import induce_scheme
 from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.schemes import read_scheme
 from morpholens.error_analysis import METRIC

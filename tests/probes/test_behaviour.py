@@ -118,7 +118,7 @@ def test_a_model_with_the_speakers_shares_is_the_most_human():
     found = table.loc[("2", "probabilities")]
     assert found["system"].tolist() == ["mimic", "speakers' noise ceiling", "guess"]
     assert found["r"].iloc[0] == pytest.approx(1)
-    expected = stats.spearmanr(-words.ratings["form"].str.len(), words.ratings["mean_rating"]).statistic
+    expected = stats.spearmanr(-words.ratings["form"].str.len(), words.ratings["rating"]).statistic
     assert table.loc[("1", "ratings"), "r"].tolist() == pytest.approx([expected] * 2)
 
 

@@ -1,0 +1,1 @@
+"""What learners make of growing vocabularies, as children meet them."""
