@@ -11,7 +11,7 @@ SHARED = {
     "lemmas": "The words, or a table with the columns lemma and features.",
     "features": "The features of each word, or one string for all.",
     # How data is read.
-    "language": "An ISO 639 code, or your own TOML file. de, en and ru come with classes and tag aliases.",
+    "language": "An ISO 639 code, or your own TOML file. ar, de, en, ru and tr come with one.",
     "columns": "A table's columns, as lemma,form,features or as lemma=Word,form=Plural.",
     "encoding": "The encoding of text files that have no byte-order mark.",
     "cells": "The columns of a wide table that hold forms, as in SG,PL.",

@@ -80,7 +80,7 @@ def rule_text(rule: EditRule) -> str:
     return ", ".join(edit.diff for edit in rule)
 
 
-def changes(rule: EditRule[str]) -> Changes:
+def changes(rule: EditRule) -> Changes:
     """The rule without its positions: what two words share if they take the same rule."""
     return tuple((edit.place, edit.deleted, edit.inserted) for edit in rule)
 

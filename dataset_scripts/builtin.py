@@ -85,9 +85,9 @@ FAMILIES = {
         "The CoNLL-SIGMORPHON 2017 shared task (Cotterell et al. 2017)",
     ),
     "albright-hayes2003": Family(
-        "albright-hayes2003",
-        "(/spelling)?",
-        "The past tenses of 4,253 English verbs with their frequency, in IPA or as albright-hayes2003/spelling",
+        "albright-hayes2003[/all][/spelling]",
+        "(/all)?(/spelling)?",
+        "The past tenses of 4,253 English verbs with their frequency, in IPA or in spelling; /all holds none out",
         "Albright and Hayes 2003, from CELEX, in the IPA of Wilson and Li 2021",
     ),
     "sigmorphon2021": Family(
@@ -141,7 +141,12 @@ def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str |
         splits = {"train": _dankers("train"), "validation": _dankers("val"), "test": _dankers("test")}
         return splits, "de", UserSpelling()
     if key == "albright-hayes2003":
-        return {"train": _albright_hayes(in_spelling=bool(match[1]))}, "en", UserSpelling()
+        verbs = _albright_hayes(in_spelling=bool(match[2]))
+        return (
+            {"train": verbs} | dict.fromkeys(["validation", "test"] if match[1] else [], verbs[:0]),
+            "en",
+            UserSpelling(),
+        )
     if key == "sigmorphon2021":
         splits = {"train": _task_2021(f"{match[1]}.train"), "test": _task_2021(f"{match[1]}.dev")}
         return splits, LANGUAGE_CODES[match[1]], UserSpelling()
@@ -157,7 +162,7 @@ def load_builtin_and_spelling(name: str) -> tuple[dict[str, pd.DataFrame], str |
 
 def is_spaced(name: str) -> bool:
     """Whether a built-in data set has spaces between its sounds."""
-    return name == "albright-hayes2003" or name.startswith("sigmorphon2021/")
+    return name in ("albright-hayes2003", "albright-hayes2003/all") or name.startswith("sigmorphon2021/")
 
 
 def read_plain_table(repository: str, path: str, **options: Any) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,12 @@ FOLDER = Path(__file__).parent
 
 
 def described_languages() -> list[Language]:
-    return [get_language(path.stem) for path in sorted(FOLDER.glob("*.toml"))]
+    return list(map(_read, sorted(FOLDER.glob("*.toml"))))
+
+
+@cache
+def _read(path: Path) -> Language:
+    return Language(path.stem, **tomllib.loads(path.read_text(encoding="utf-8")))
 
 
 def get_language(record: str | dict[str, Any] | None) -> Language:
@@ -51,12 +57,10 @@ def iso_code(name: str) -> str | None:
     return name.lower() if is_for_local_use or pycountry.language_families.get(alpha_3=name) else None
 
 
-@cache
 def _of_code(code: str | None) -> Language:
-    files = {path.stem: path for path in FOLDER.glob("*.toml")}
-    if code is None or code not in files:
-        return Language(code)
-    return Language(code, **tomllib.loads(files[code].read_text(encoding="utf-8")))
+    """Data sets name a language by either of its codes."""
+    described = (language for language in described_languages() if code in (language.code, *language.names))
+    return replace(next(described, Language()), code=code)
 
 
 def _of_own_file(content: dict[str, Any], source: str) -> Language:
@@ -68,4 +72,4 @@ def _of_own_file(content: dict[str, Any], source: str) -> Language:
             raise InputError(f"code = {fields['code']!r} is no ISO 639 code; qaa to qtz are free for any use")
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    return Language(**fields | {"code": code}, own_file=content)
+    return replace(Language(**fields), code=code, own_file=content)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import cycle
 from typing import Any
 
 from morpholens.core.classes import compile_pattern
@@ -27,6 +28,7 @@ SHAPE: dict[Any, Any] = {
     "inherent_tags": [Tag],
     "classes": {"name": str, "tags": [Tag], "implied_tags": [Tag], "ignore_diacritics": bool, "patterns": [(str,) * 3]},
     "alternations": [(str, str)],
+    "spelling_rules": [(Regex, str)],
     "alternation_category": str,
     "auxiliary": Regex,
     "syncretism": {"category": str, "tag": Tag, "between": (Tag, Tag)},
@@ -54,6 +56,11 @@ def checked(content: dict[str, Any]) -> dict[str, Any]:
     fields = _checked(content, SHAPE, "")
     if not all(all(pair) for pair in fields.get("alternations", [])):
         raise InputError("alternations must not be empty; write the letter beside the one that comes and goes")
+    for pattern, replacement in fields.get("spelling_rules", []):
+        try:
+            re.sub(pattern, replacement, "")
+        except (re.error, IndexError) as error:
+            raise InputError(f"in spelling_rules, {replacement!r} cannot replace {pattern!r}: {error}") from None
     if classes := fields.get("classes"):
         fields["classes"] = {"name": "your own classes", "ignore_diacritics": False} | classes
         for _, lemma, form in classes["patterns"]:
@@ -68,15 +75,17 @@ def _checked(value: Any, shape: Any, place: str) -> Any:
         if not isinstance(value, list) or (isinstance(shape, tuple) and len(value) != len(shape)):
             size = f" of {len(shape)}" if isinstance(shape, tuple) else ""
             raise InputError(f"in {place}, {value!r} should be a list{size}, in square brackets")
-        return [_checked(item, shape[0], place) for item in value]
-    if not isinstance(value, bool if shape is bool else str):
+        return [_checked(item, of_item, place) for item, of_item in zip(value, cycle(shape))]
+    if shape is bool and isinstance(value, bool):
+        return value
+    if shape is bool or not isinstance(value, str):
         raise InputError(f"in {place}, {value!r} should be {'true or false' if shape is bool else 'text in quotes'}")
     if shape is Regex:
         try:
             re.compile(value)
         except re.error as error:
             raise InputError(f"in {place}, {value!r} is no regular expression: {error}") from None
-    return value if shape is bool else unicodedata.normalize("NFC", value.upper() if shape is Tag else value)
+    return unicodedata.normalize("NFC", value.upper() if shape is Tag else value)
 
 
 def _checked_table(table: Any, shape: dict[Any, Any], place: str) -> dict[str, Any]:

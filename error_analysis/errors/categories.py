@@ -9,14 +9,15 @@ from rapidfuzz.distance import Indel, LCSseq
 
 from morpholens.core.edits import Changes, changes, edit_rule
 from morpholens.core.features import bare_values, part_of_speech
+from morpholens.core.language import COMMON_VOWELS
 from morpholens.core.text import lower
 from morpholens.error_analysis.errors.grammar import Grammar
-from morpholens.error_analysis.errors.stems import Parts, StemFinder, cut
+from morpholens.error_analysis.errors.stems import MAX_CHANGE, Parts, StemFinder, cut
 from morpholens.languages import Language
 
 Row = tuple[str, str, str]  # Lemma, cell, form.
 GENERAL = ["wrong-cell", "wrong-class", "stem-edit", "alternation", "unchanged"]
-NO_FORM = "no-form"
+NO_FORM, SPELLING, OTHER_ASPECT = "no-form", "spelling", "the other aspect's future"
 GENDERS = {"MASC", "FEM", "NEUT", "HUM", "NHUM", "ANIM", "INAN"}  # A noun has its own in every cell.
 WEAK = (["ي"], ["و"], ["y"], ["w"])  # A root may lose these at its end.
 ENDING = 2  # Lemmas that share this many final letters are expected to inflect alike.
@@ -35,6 +36,7 @@ def categories_of(language: Language) -> list[str]:
     return [
         *GENERAL,
         *filter(None, [language.syncretism.get("category"), language.alternation_category]),
+        *[SPELLING] * bool(language.spelling_rules),
         "other",
     ]
 
@@ -67,7 +69,7 @@ class Categoriser:
             self.cells_of_form[lemma, form].add(cell)
         self.cells_of_rule: dict[Changes, Counter[str]] = defaultdict(Counter)
         self.lemmas_of_change: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self.affixes: set[tuple[str, str, str]] = set()
+        self.cells_of_affix: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.usual_cells = self._learn(training)
 
     def _learn(self, training: Sequence[Row]) -> dict[tuple[str, Changes], list[str]]:
@@ -78,7 +80,8 @@ class Categoriser:
             rule, parts = changes(edit_rule(lemma, form)), self._parts(lemma, cell, form)
             self.cells_of_rule[rule][cell] += 1
             by_ending[lemma[-ENDING:], cell][rule] += 1
-            self.affixes |= {(cell, "prefix", parts.prefix), (cell, "suffix", parts.suffix)}
+            for side in ("prefix", "suffix"):
+                self.cells_of_affix[side, self.grammar.without_harmony(getattr(parts, side))].add(cell)
             for _, before, after in parts.changes:
                 self.lemmas_of_change[before, after].add(lemma)
         usual = defaultdict(list)
@@ -92,6 +95,8 @@ class Categoriser:
     def categorise(self, lemma: str, cell: str, form: str, prediction: str) -> dict[str, Label]:
         if not prediction:
             return {NO_FORM: Label(ATTESTED, "")}
+        if prediction != lemma and self.language.differ_only_in_spelling(form, prediction):
+            return {SPELLING: Label(INFERRED, "")}
         found: dict[str, Label] = {}
         if prediction == lemma:
             found["unchanged"] = Label(ATTESTED, "")
@@ -99,7 +104,7 @@ class Categoriser:
             found["wrong-cell"] = Label(ATTESTED, " or ".join(sorted(others)[:NAMED_CELLS]))
         is_known_word = bool(found)
         if self.grammar.auxiliary_differs(form, prediction):
-            found["wrong-class"] = Label(INFERRED, "the other aspect's future")
+            found["wrong-class"] = Label(INFERRED, OTHER_ASPECT)
         else:
             for words in _word_by_word(*map(self.fold, (lemma, form, prediction))):
                 found = self._categorise_word(cell, *words, is_known_word) | found
@@ -108,58 +113,52 @@ class Categoriser:
     def _categorise_word(
         self, cell: str, lemma: str, form: str, prediction: str, is_known_word: bool
     ) -> dict[str, Label]:
-        if (
-            self.root_of
-            and (by_root := self._by_root(self.root_of, lemma, form, prediction, is_known_word)) is not None
-        ):
-            return by_root
+        if self.root_of:
+            return {} if is_known_word else _by_root(self.root_of, lemma, form, prediction)
         gold, predicted = self.parts(lemma, cell, form), self.parts(lemma, cell, prediction)
         if gold.stem in prediction and len(predicted.stem) < len(gold.stem):
-            prefix, stem, suffix = prediction.partition(gold.stem)
-            predicted = Parts(prefix, stem, suffix, gold.changes)
-        found, rule = {}, changes(edit_rule(lemma, prediction))
-        keeps_consonants = self._consonants(predicted.stem) == self._consonants(gold.stem)
-        if (
-            keeps_consonants
-            and predicted.prefix == gold.prefix
-            and (case := self.grammar.syncretism(lemma, cell, gold, predicted))
-        ):
+            predicted = Parts(*prediction.partition(gold.stem), gold.changes)
+        stem = self.parts(lemma, cell, lemma).stem
+        keeps_consonants = self._consonants(predicted.stem) in map(self._consonants, (gold.stem, stem))
+        case = self.grammar.syncretism(lemma, cell, gold, predicted)
+        if case and keeps_consonants and predicted.prefix == gold.prefix:
             return {self.language.syncretism["category"]: Label(INFERRED, f"the {case} form")}
         listed = list(self.grammar.alternations(form, prediction))
+        found = self._of_stem(lemma, stem, gold, predicted, listed, is_known_word)
+        has_right_affixes = (gold.prefix, gold.suffix) == (predicted.prefix, predicted.suffix)
+        if found and (has_right_affixes or self.grammar.differ_by_alternations(form, prediction)):
+            return found
+        rule = changes(edit_rule(lemma, prediction))
+        is_garbled = "stem-edit" in found and not listed  # Then nobody can say where its affixes begin.
+        label = self._wrong_class(lemma, cell, rule, gold, predicted)
+        if label and label.evidence == ATTESTED:
+            return found | {"wrong-class": label}
+        if is_known_word and not (label and prediction == lemma and not self.grammar.classes):
+            return found if listed else {}
+        if (not label or self.grammar.other_cells(lemma, cell, gold, predicted)) and (
+            others := self._likely_cells(lemma, cell, rule, gold, predicted, is_intact=stem in prediction)
+        ):
+            return {"wrong-cell": Label(INFERRED, " or ".join(others[:NAMED_CELLS]))}  # Whose stem may differ.
+        return found | {"wrong-class": label} if label and not is_garbled else found
+
+    def _of_stem(
+        self, lemma: str, stem: str, gold: Parts, predicted: Parts, listed: list[tuple[str, str]], is_known_word: bool
+    ) -> dict[str, Label]:
+        """`stem` is the lemma's."""
+        found, prediction = {}, predicted.prefix + predicted.stem + predicted.suffix
         if label := self._alternation(lemma, gold, predicted, listed):
             found["alternation"] = label
             if listed and self.language.alternation_category:
                 found[self.language.alternation_category] = label
-        if self.parts(lemma, cell, lemma).stem in prediction:  # The lemma's stem is intact, where it should change.
-            if gold.stem not in prediction:
-                found.setdefault("alternation", Label(INFERRED, f"the stem becomes {gold.stem}"))
-        elif gold.stem not in prediction and not is_known_word:
-            found["stem-edit"] = Label(INFERRED, f"the stem is {gold.stem}")
-        has_right_affixes = (gold.prefix, gold.suffix) == (predicted.prefix, predicted.suffix)
-        if (has_right_affixes and found) or any(variant == prediction for _, variant in listed):
-            return found  # The stem is the whole error.
-        if label := self._wrong_class(lemma, cell, rule, gold, predicted):
-            return found | {"wrong-class": label}
-        if others := self._likely_cells(lemma, cell, rule, gold, predicted):
-            return {"wrong-cell": Label(INFERRED, " or ".join(others[:NAMED_CELLS]))}  # Whose stem may differ.
-        return {} if is_known_word else found
-
-    @staticmethod
-    def _by_root(
-        root_of: Callable[[str], list[str]], lemma: str, form: str, prediction: str, is_known_word: bool
-    ) -> dict[str, Label] | None:
-        """Vowels belong to the pattern, and not to the stem. None where the two words differ only in their affixes."""
-        if is_known_word:
-            return {}
-        root, right, wrong = map(root_of, (lemma, form, prediction))
-        if LCSseq.similarity(root, wrong) < min(LCSseq.similarity(root, right), len(root) - (root[-1:] in WEAK)):
-            return {"stem-edit": Label(INFERRED, f"the root is {' '.join(root)}")}
-        if lemma[:-ENDING] in form and lemma[:-ENDING] in prediction:
-            return None
-        return {"wrong-class": Label(INFERRED, "another pattern")}
+        if gold.stem not in prediction:
+            if stem in prediction:
+                found.setdefault("alternation", Label(INFERRED, "a change of the stem missed"))
+            elif not is_known_word:
+                found["stem-edit"] = Label(INFERRED, f"the stem is {gold.stem}")
+        return found
 
     def _consonants(self, stem: str) -> str:
-        return "".join(letter for letter in stem if letter not in self.language.vowels)
+        return "".join(letter for letter in stem if letter not in self.language.vowels + COMMON_VOWELS)
 
     def _alternation(self, lemma: str, gold: Parts, predicted: Parts, listed: list[tuple[str, str]]) -> Label | None:
         if listed:
@@ -167,8 +166,18 @@ class Categoriser:
         if gold.stem == predicted.stem:
             return None
         for longer, shorter, verdict in ((predicted.stem, gold.stem, "kept"), (gold.stem, predicted.stem, "dropped")):
-            if longer[:-2] + longer[-1:] == shorter and not self._consonants(longer[-2:-1]) and longer in lemma:
+            if (
+                longer[:-2] + longer[-1:] == shorter
+                and self._consonants(longer[-3:]) == shorter[-2:]
+                and longer in lemma
+            ):
                 return Label(INFERRED, f"a fleeting {longer[-2]} {verdict}")
+        if gold.suffix == predicted.suffix and (
+            gold.stem.startswith(predicted.stem) or predicted.stem.startswith(gold.stem)
+        ):
+            return None  # The stem's last letter is lost or kept, and has not become the suffix's first.
+        if Indel.distance(gold.stem, predicted.stem) > 2 * MAX_CHANGE:
+            return None
         changed_there = {position for position, _, _ in predicted.changes}
         missed = {change for change in gold.changes if change[0] not in changed_there}
         for verdict, stem_changes in (("misapplied", predicted.changes - gold.changes), ("missed", missed)):
@@ -195,11 +204,16 @@ class Categoriser:
             return Label(ATTESTED, named or f"the rule of {count} training lemma{'s' * (count > 1)}")
         if named:
             return Label(INFERRED, named)
-        if predicted.stem and sides and all((cell, side, getattr(predicted, side)) in self.affixes for side in sides):
+        if predicted.stem and sides and all(cell in self._cells_with(side, predicted) for side in sides):
             return Label(INFERRED, f"another lemma's {' and '.join(sides)}")
         return None
 
-    def _likely_cells(self, lemma: str, cell: str, rule: Changes, gold: Parts, predicted: Parts) -> list[str]:
+    def _cells_with(self, side: str, parts: Parts) -> set[str]:
+        return self.cells_of_affix.get((side, self.grammar.without_harmony(getattr(parts, side))), set())
+
+    def _likely_cells(
+        self, lemma: str, cell: str, rule: Changes, gold: Parts, predicted: Parts, is_intact: bool
+    ) -> list[str]:
         """Those that are most like the cell that was asked for."""
         others = self.usual_cells.get((lemma[-ENDING:], rule), [])
         if not (others := [other for other in others if self._is_of_paradigm(cell, other)]):
@@ -209,8 +223,23 @@ class Categoriser:
             others = [
                 other for other in attested if any(bare_values(fit) <= bare_values(other) for fit in fitting)
             ] or fitting
+        if (
+            not others and is_intact and len(predicted.prefix + predicted.suffix) > ENDING
+        ):  # Shorter ones recur by chance.
+            with_affixes = self._cells_with("prefix", predicted) & self._cells_with("suffix", predicted)
+            others = [other for other in sorted(with_affixes - {cell}) if self._is_of_paradigm(cell, other)]
         shared = {other: len(bare_values(other) & bare_values(cell)) for other in others}
         return [other for other in others if shared[other] == max(shared.values())]
+
+
+def _by_root(root_of: Callable[[str], list[str]], lemma: str, form: str, prediction: str) -> dict[str, Label]:
+    """Vowels belong to the pattern, and not to the stem, unless both words take the same suffix."""
+    root, right, wrong = map(root_of, (lemma, form, prediction))
+    loses_root = LCSseq.similarity(root, wrong) < min(LCSseq.similarity(root, right), len(root) - (root[-1:] in WEAK))
+    is_suffixed = any(word.startswith(lemma[:-ENDING]) for word in (form, prediction))
+    if loses_root or (is_suffixed and right == wrong and form[-ENDING:] == prediction[-ENDING:]):
+        return {"stem-edit": Label(INFERRED, f"the root is {' '.join(root)}")}
+    return {"wrong-class": Label(INFERRED, "another pattern or suffix")}
 
 
 def _word_by_word(lemma: str, form: str, prediction: str) -> list[tuple[str, str, str]]:

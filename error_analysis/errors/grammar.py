@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from morpholens.core.edits import edit_rule
 from morpholens.core.features import bare_values, part_of_speech
+from morpholens.core.language import COMMON_VOWELS
 from morpholens.error_analysis.errors.stems import Parts, Span
 from morpholens.languages import Language
 
@@ -69,18 +70,44 @@ class Grammar:
     def other_class(self, lemma: str, cell: str, gold: Parts, predicted: Parts) -> str | None:
         """A class that has the predicted ending in this cell."""
         tags, gold_class = bare_values(cell), self.class_of(lemma, cell, gold)
-        if gold_class and gold_class.fits(tags, predicted):
-            return f"another type of {gold_class.name}"
+        possible = {other.name for other in self.classes_of(lemma, cell) if other.fits(tags, gold)}
         taken = _first_fitting([*self.classes_of(lemma, cell), *self._of_part(cell)], tags, predicted)
         if taken is None:
             return None
-        return f"{taken.name} for {gold_class.name}" if gold_class else taken.name
+        if gold_class is None or len(possible) > 1:  # This cell does not tell which class the lemma has.
+            return "another class"
+        return (
+            f"another type of {gold_class.name}"
+            if gold_class.fits(tags, predicted)
+            else f"{taken.name} for {gold_class.name}"
+        )
 
     def auxiliary_differs(self, form: str, prediction: str) -> bool:
         pattern = self.language.auxiliary
         if not (pattern and prediction):
             return False
         return bool(re.search(pattern, form)) != bool(re.search(pattern, prediction))
+
+    def without_harmony(self, affix: str) -> str:
+        """With one vowel for all that are listed as alternating with each other."""
+        return affix.translate(self._one_of_each_vowel)
+
+    @cached_property
+    def _one_of_each_vowel(self) -> dict[int, str]:
+        first: dict[str, str] = {}
+        for plain, changed in self.language.alternations:
+            if plain in COMMON_VOWELS and len(plain) == len(changed) == 1:
+                first[changed] = first.get(plain, plain)
+        return str.maketrans(first)
+
+    def differ_by_alternations(self, form: str, prediction: str) -> bool:
+        """Whether each letter that differs is the other's listed partner, as all vowels are when harmony fails."""
+        pairs = [{*pair} for pair in self.language.alternations]
+        if any(variant == prediction for _, variant in self.alternations(form, prediction)):
+            return True
+        return len(form) == len(prediction) and all(
+            a == b or {a, b} in pairs for a, b in zip(form, prediction, strict=True)
+        )
 
     def alternations(self, form: str, prediction: str) -> Iterator[tuple[str, str]]:
         """For each listed alternation in which the two differ: its name, and the form with the prediction's choice."""
@@ -90,6 +117,11 @@ class Grammar:
                 for ours, theirs, verdict in ((plain, changed, "misapplied"), (changed, plain, "missed")):
                     kept = int(plain[0] == changed[0])
                     at, is_the_edit = start - kept, not kept or bool(deleted if ours == changed else inserted)
+                    if (
+                        plain in COMMON_VOWELS
+                        and max(len(deleted), len(inserted), abs(len(form) - len(prediction)) - 1) > 1
+                    ):
+                        continue  # Two different affixes may begin with such vowels.
                     if (
                         at >= 0
                         and is_the_edit

@@ -12,9 +12,10 @@ from morpholens.core.results import Estimate
 from morpholens.core.rows import ROW, lengths
 from morpholens.core.uncertainty import LEVEL, reduction_interval, share_estimate
 from morpholens.core.variants import is_attested
-from morpholens.error_analysis.errors.categories import ATTESTED, NO_FORM, categories_of
+from morpholens.error_analysis.errors.categories import ATTESTED, NO_FORM, OTHER_ASPECT, categories_of
 from morpholens.error_analysis.errors.describer import ErrorDescriber
 from morpholens.error_analysis.errors.directions import DIRECTIONS, Regularity
+from morpholens.error_analysis.errors.grammar import Grammar
 from morpholens.systems.materials import GoldRows
 
 MAX_CONFUSIONS = 15
@@ -45,13 +46,8 @@ class LabelledErrors:
         """`rows` are gold rows with a `prediction`, and `paradigms` further known forms."""
         describer = ErrorDescriber(rows, gold.language, gold.scheme, gold.training, paradigms)
         errors = rows[~is_attested(rows, "prediction", gold.everything)]
-        directions = pd.Series(Regularity(gold.training, gold.scheme).directions(errors), errors.index, object)
-        return cls(
-            rows,
-            describer.table(errors).assign(directions=directions),
-            describer.table(describer.corrupted(errors)),
-            gold,
-        )
+        described = _with_directions(describer.table(errors), gold)
+        return cls(rows, described, describer.table(describer.corrupted(errors)), gold)
 
     @property
     def categories(self) -> list[str]:
@@ -137,6 +133,19 @@ class LabelledErrors:
             for labels, cell in zip(self.errors["categories"], self.errors["features"].tolist(), strict=True)
         ]
         return self.rows.index.isin(self.errors.index[np.array(found, bool)])
+
+
+def _with_directions(errors: pd.DataFrame, gold: GoldRows) -> pd.DataFrame:
+    """Another cell, animacy or aspect goes in no direction, and nor does a slip in harmony."""
+    lexical = {"wrong-cell", gold.language.syncretism.get("category")}
+    found, grammar = Regularity(gold).directions(errors), Grammar(gold.language)
+    for row, error in enumerate(errors[["form", "prediction", "categories", "details"]].itertuples()):
+        is_harmony = "wrong-class" not in error.categories and grammar.differ_by_alternations(
+            error.form, error.prediction
+        )
+        if is_harmony or lexical.intersection(error.categories) or OTHER_ASPECT in error.details:
+            found[row] = []
+    return errors.assign(directions=pd.Series(found, errors.index, object))
 
 
 def _label_counts(errors: pd.DataFrame) -> Counter[Any]:

@@ -50,7 +50,7 @@ class Growth(Presentable):
 
 def growth(answers: Mapping[str, Mapping[int, list[Answered]]], gold: GoldRows, order: str) -> Growth:
     """`answers` are by system and size, with one for each sample."""
-    regularity, records, by_sample, findings = Regularity(gold.training, gold.scheme), [], [], []
+    regularity, records, by_sample, findings = Regularity(gold), [], [], []
     for system, by_size in answers.items():
         series = _on_test_words(by_size, gold, regularity) | _on_first_words(by_size, regularity)
         for measure, (lemmas, outcomes, among) in series.items():

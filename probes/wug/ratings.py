@@ -1,6 +1,6 @@
 """How a system's probabilities of nonce forms correlate with speakers' ratings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from morpholens.core.uncertainty import correlation_interval
 from morpholens.systems.protocol import Described, Scores, System
 
 ALL, FEWEST_FORMS, SPLITS_IN_HALF = "all", 3, 100
-AVERAGES = {"mean_of": np.mean, "medians_of": np.median}
+AVERAGES: dict[str, Callable] = {"mean_of": np.mean, "medians_of": np.median}
 
 
 def reads_spaced(system: System) -> bool:

@@ -49,7 +49,7 @@ def test_the_papers_russian_examples(inputs, cli):
         (("kelo", "PL", "bakelo", "bakilo"), {"stem-edit": ("inferred", "the stem is kelo")}),
         (("kelo", "PL", "bakelo", "kelo"), {"unchanged": ("attested", "")}),
         (("kelo", "PL", "bakelo", "zukelo"), {"other": ("inferred", "")}),
-        (("kelo", "PL", "bakelo", ""), {"other": ("inferred", "")}),
+        (("kelo", "PL", "bakelo", ""), {"no-form": ("attested", "")}),
         (
             ("fenok", "GEN", "fenoci", "fenoki"),
             {"alternation": ("attested", "k→c missed"), "wrong-class": ("attested", "the rule of 9 training lemmas")},
@@ -68,7 +68,7 @@ def test_categories_from_training_data_alone(error, labels):
         ("ru", ("тетрадь", "N;DAT;SG", "тетради", "тетрадю"), {"wrong-class"}),
         ("ru", ("любить", "V;PRS;1;SG", "люблю", "любю"), {"alternation"}),
         ("ru", ("белый дом", "N;GEN;SG", "белого дома", "белого дому"), {"wrong-cell"}),
-        ("de", ("Wald", "MASC", "Wälder", "Walder"), {"alternation", "umlaut", "stem-edit"}),
+        ("de", ("Wald", "MASC", "Wälder", "Walder"), {"alternation", "umlaut"}),
     ],
 )
 def test_categories_from_the_language_alone(language, error, categories):
