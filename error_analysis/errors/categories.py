@@ -158,7 +158,7 @@ class Categoriser:
         return found
 
     def _consonants(self, stem: str) -> str:
-        return "".join(letter for letter in stem if letter not in self.language.vowels + COMMON_VOWELS)
+        return "".join(letter for letter in stem if letter not in self.language.vowels + COMMON_VOWELS + "ь")
 
     def _alternation(self, lemma: str, gold: Parts, predicted: Parts, listed: list[tuple[str, str]]) -> Label | None:
         if listed:

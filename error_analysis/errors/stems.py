@@ -1,5 +1,6 @@
 """Finds a lemma's stem, and cuts a form into what stands before, in and after it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -56,9 +57,10 @@ def cut(lemma: str, span: Span, form: str) -> Parts:
     stem = lemma[span[0] : span[1]]
     if (at := form.find(stem)) >= 0:
         return Parts(form[:at], stem, form[at + len(stem) :], frozenset())
-    if len(stem) > MIN_STEM + 1 and (at := form.find(shorter := stem[:-2] + stem[-1])) >= 0:  # A fleeting vowel.
-        fleeting = frozenset([(len(stem) - 2, stem[-2:], stem[-1])])
-        return Parts(form[:at], shorter, form[at + len(shorter) :], fleeting)
+    if len(stem) > MIN_STEM and (found := re.search(f"{re.escape(stem[:-2])}(.?){re.escape(stem[-1])}", form)):
+        # The last vowel changes or drops. The aligner might find it again in the suffix.
+        change = (len(stem) - 2, stem[-2], found[1]) if found[1] else (len(stem) - 2, stem[-2:], stem[-1])
+        return Parts(form[: found.start()], found[0], form[found.end() :], frozenset([change]))
     blocks = _without_strays(kept_blocks(stem, form))
     if not blocks:
         return Parts("", "", form, frozenset())
