@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from morpholens.cards.report import write_report
+from morpholens.cards.claims import with_evidence
+from morpholens.cards.exports import embedded
+from morpholens.cards.page import Rendered, section_html, write_report
 from morpholens.cards.terminal import json_text
 from morpholens.cards.text import TEMPLATES
 from morpholens.cards.views import Presentable
@@ -62,7 +64,8 @@ class ResultFrame(pd.DataFrame):
         file = Path(path).expanduser()
         check_out(file, overwrite, *self._inputs)
         if is_page(file):
-            write_report(file, self.result.heading(), [self.result.section().rendered()])
+            section = with_evidence(self.result.section().about(self.result.subject()))
+            write_report(file, self.result.heading(), [Rendered.of(section, embedded(section))])
         elif file.suffix.lower() == ".json":
             write_text(file, json_text(self.result.as_written().as_json()) + "\n")
         else:
@@ -76,7 +79,8 @@ class ResultFrame(pd.DataFrame):
         section = self.result.section()
         blocks = [block for block in section.blocks if not getattr(block, "needs_page", False)]
         return TEMPLATES.get_template("notebook.html").render(
-            section=replace(section, title=self.result.heading(), blocks=[*map(str, section.findings), *blocks]),
+            title=self.result.heading(),
+            section=section_html(replace(section, blocks=[*map(str, section.findings), *blocks])),
             table=self._plain()._repr_html_(),
             is_only_a_table=not blocks,
         )

@@ -6,174 +6,232 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from morpholens.core.classes import OTHER
+from morpholens.cards.plot import NARROW, Plot
+from morpholens.cards.theme import (
+    GREY,
+    LETTER_WIDTH,
+    LINE_HEIGHT,
+    OTHER_COLOURS,
+    SLATE,
+    colour,
+    in_panels,
+    inline,
+    legend,
+    share_axis,
+    spoken,
+    wrapped,
+)
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442", "#000000"]
-GREY = "#999999"
-
-
-def _data(table: pd.DataFrame) -> Any:
-    """Inline values, which Altair's limit on rows does not apply to."""
-    return alt.InlineData(table.astype(object).where(table.notna(), None).to_dict("records"))
-
-
-def colour(field: str, order: Sequence[str], table: pd.DataFrame, legend: bool = True) -> Any:
-    """A value's colour follows from its place in `order`, so a class has the same one in every figure."""
-    present = set(table[field])
-    shown = {
-        name: GREY if name == OTHER else COLOURS[i % len(COLOURS)] for i, name in enumerate(order) if name in present
-    }
-    scale = alt.Scale(domain=list(shown), range=list(shown.values()))
-    return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=field.replace("_", " ")) if legend else None)
-
-
-def share_axis(title: str) -> Any:
-    return alt.Axis(format="%", title=title.replace("_", " "))
+AXIS_MARGIN = 55  # Pixels for an axis of numbers.
+DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4]]  # So that a line shows through another that covers it.
+MOST_POINTS = 15
 
 
 def bars(
-    table: pd.DataFrame,
-    label: str,
-    share: str,
-    classes: Sequence[str] | None = None,
-    reference: str | None = None,
-) -> Any:
+    table: pd.DataFrame, label: str, share: str, classes: Sequence[str] | None = None, reference: str | None = None
+) -> Plot:
     """A bar per row, with whiskers if the table has an `interval`, and a mark at the column `reference`."""
-    if whiskers := "interval" in table:
-        table = table.assign(low=table["interval"].str[0], high=table["interval"].str[1])
-    labels = alt.Y(f"{label}:N", sort=table[label].tolist(), title=None, axis=alt.Axis(labelLimit=300))
-    base, axis = alt.Chart(_data(table), width=460).encode(y=labels), share_axis(share)
-    chart = base.mark_bar(color=COLOURS[0]).encode(x=alt.X(f"{share}:Q", axis=axis))
-    if classes:
-        chart = chart.encode(color=colour(label, classes, table, legend=False))
-    if reference:
-        chart += base.mark_tick(color="black", thickness=3, opacity=1).encode(x=alt.X(f"{reference}:Q", axis=axis))
-    return chart + base.mark_rule().encode(x=alt.X("low:Q", axis=axis), x2="high:Q") if whiskers else chart
+    ends = table["interval"].str if "interval" in table else [table[share]] * 2
+    shown = table[[label, share, *filter(None, [reference])]].assign(low=ends[0], high=ends[1])
+    shown["end"] = shown[[share, "high", *filter(None, [reference])]].max(axis=1)
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        rows, labels, step, margin = _labelled(rows, label, width)
+        base, axis = alt.Chart().encode(y=labels), share_axis(share)
+        fill = colour(label, classes, rows, None) if classes else alt.value(SLATE)
+        layers = [
+            base.mark_bar(size=15).encode(x=alt.X(f"{share}:Q", axis=axis), color=fill),
+            base.mark_rule().encode(x="low:Q", x2="high:Q"),
+            base.mark_text(align="left", dx=4).encode(x="end:Q", text=alt.Text(f"{share}:Q", format=".1%")),
+        ]
+        if reference:
+            layers.append(base.mark_tick(color="black", thickness=3, size=19, opacity=1).encode(x=f"{reference}:Q"))
+        chart = alt.layer(*layers, height=alt.Step(step))
+        return in_panels(rows, lambda pixels: chart.properties(width=pixels), width, margin, 100, gap=48)
+
+    return Plot(shown, draw)
 
 
-def stacked(table: pd.DataFrame, label: str, order: Sequence[str], by: str = "class") -> Any:
+def stacked(table: pd.DataFrame, label: str, order: Sequence[str], by: str = "class") -> Plot:
     """A bar for each label, divided by `share`."""
-    table = table.assign(rank=table[by].map(list(order).index))
-    return (
-        alt.Chart(_data(table), width=460)
-        .mark_bar()
-        .encode(
-            x=alt.X("share:Q", axis=share_axis("share"), scale=alt.Scale(domain=[0, 1])),
-            y=alt.Y(f"{label}:N", sort=table[label].unique().tolist(), title=None),
-            color=colour(by, order, table),
-            order="rank:Q",
-        )
+    shown = table.loc[table["share"] > 0, [label, by, "share"]]
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        rows, labels, step, margin = _labelled(rows.assign(rank=rows[by].map(list(order).index)), label, width)
+        x = alt.X("share:Q", axis=share_axis("share"), scale=alt.Scale(domain=[0, 1]))
+        chart = alt.Chart(height=alt.Step(step)).mark_bar(size=17, stroke="white", strokeWidth=0.5)
+        chart = chart.encode(x=x, y=labels, color=colour(by, order, rows, width), order="rank:Q")
+        return in_panels(rows, lambda pixels: chart.properties(width=pixels), width, margin, 110)
+
+    return Plot(shown, draw)
+
+
+def estimates(table: pd.DataFrame, quantity: str, number_format: str) -> Plot:
+    """A dot for each `value`, on a line from `low` to `high`."""
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        rows, labels, step, margin = _labelled(rows, "label", width)
+        base = alt.Chart(inline(rows), width=width - margin - 20, height=alt.Step(step)).encode(y=labels.title(None))
+        x = alt.X("value:Q", axis=alt.Axis(format=number_format, title=quantity, tickCount=4))
+        dots = base.mark_circle(size=60, color=OTHER_COLOURS[0], opacity=1).encode(x=x)
+        return base.mark_rule(strokeWidth=2, color=SLATE).encode(x="low:Q", x2="high:Q") + dots
+
+    return Plot(table, draw)
+
+
+def _labelled(rows: pd.DataFrame, label: str, width: int) -> tuple[pd.DataFrame, Any, int, int]:
+    """The rows with long labels broken into lines, their axis, and the pixels that a row and the axis need."""
+    lines = {name: wrapped(str(name), 135 if width == NARROW else 190) for name in rows[label].unique()}
+    texts = {name: "\n".join(broken) for name, broken in lines.items()}
+    longest = max(len(line) for broken in [*lines.values(), [label]] for line in broken)
+    axis = alt.Axis(
+        labelExpr=r"split(datum.label, '\n')",
+        labelLimit=0,
+        labelOffset=alt.ExprRef(rf"{LINE_HEIGHT / 2} * (1 - length(split(datum.value, '\n')))"),
+        titleAngle=0,
+        titleAlign="right",
+        titleColor="#555555",
+        titleX=-7,
+        titleY=-2,
     )
+    y = alt.Y("line:N", title=spoken(label), scale=alt.Scale(domain=list(dict.fromkeys(texts.values()))), axis=axis)
+    step = LINE_HEIGHT * max(map(len, lines.values()), default=1) + 7
+    return rows.assign(line=rows[label].map(texts)), y, step, LETTER_WIDTH * longest + 15
 
 
-def curves(table: pd.DataFrame, x: str, y: str, **options: Any) -> Any:
+def curves(table: pd.DataFrame, x: str, y: str, **options: Any) -> Plot:
     """Lines over a number, such as the epoch."""
-    return _lines(
-        table,
-        alt.X(f"{x}:Q", axis=alt.Axis(tickMinStep=1, format="d")),
-        y,
-        points=table[x].nunique() < 15,
-        **options,
-    )
+    return _lines(table, x, y, is_ordinal=False, **options)
 
 
-def steps(table: pd.DataFrame, x: str, y: str, **options: Any) -> Any:
+def steps(table: pd.DataFrame, x: str, y: str, **options: Any) -> Plot:
     """Lines over labels, in the table's order."""
-    axis = alt.X(f"{x}:O", sort=table[x].unique().tolist(), axis=alt.Axis(labelAngle=0, title=x.replace("_", " ")))
-    return _lines(table, axis, y, points=True, **options)
+    return _lines(table, x, y, is_ordinal=True, **options)
 
 
 def _lines(
     table: pd.DataFrame,
-    x: Any,
+    x: str,
     y: str,
     *,
-    points: bool,
+    is_ordinal: bool,
     shares: bool = True,
     by: str | None = None,
     order: Sequence[str] = (),
     panels: str | None = None,
-) -> Any:
+) -> Plot:
     """The mean over seeds as a line, in a band from the lowest seed to the highest."""
-    base = alt.Chart(width=220 if panels else 360, height=150 if panels else 220)
-    base = base.encode(x=x, color=colour(by, order, table) if by else alt.value(COLOURS[0]))
-    axis = share_axis(y) if shares else alt.Axis(title=y)
-    band = base.mark_area(fillOpacity=0.15).encode(y=alt.Y(f"min({y}):Q", axis=axis), y2=f"max({y}):Q")
-    chart = alt.layer(band, base.mark_line(point=points).encode(y=alt.Y(f"mean({y}):Q", axis=axis)), data=_data(table))
-    if not panels:
-        return chart
-    return chart.facet(
-        alt.Facet(f"{panels}:N", title=panels.replace("_", " "), sort=table[panels].unique().tolist()),
-        columns=3,
-    )
+    groups = table.groupby(list(filter(None, [panels, by, x])), sort=False, as_index=False)
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        across = alt.X(f"{x}:Q", title=spoken(x), axis=alt.Axis(format="~g", tickCount=5, tickMinStep=1))
+        if is_ordinal:
+            scale, axis = alt.Scale(domain=rows[x].unique().tolist()), alt.Axis(labelAngle=0, labelOverlap=True)
+            across = alt.X(f"{x}:O", title=spoken(x), scale=scale, axis=axis)
+        base = alt.Chart().encode(x=across, color=colour(by, order, rows, width) if by else alt.value(SLATE))
+        up = alt.Y("mean:Q", axis=share_axis(y) if shares else alt.Axis(title=spoken(y), tickCount=4))
+        line, dots = base.mark_line().encode(y=up), base.mark_point(filled=True, size=30, opacity=1).encode(y=up)
+        if by:
+            names = [name for name in order if name in set(rows[by])]
+            key = legend(by, names, width)
+            line = line.encode(strokeDash=alt.StrokeDash(f"{by}:N", legend=None).scale(domain=names, range=DASHES))
+            dots = dots.encode(shape=alt.Shape(f"{by}:N", legend=key).scale(domain=names))
+        band = base.mark_area(fillOpacity=0.15).encode(y="low:Q", y2="high:Q")
+        chart = alt.layer(line, band, dots if rows[x].nunique() < MOST_POINTS else dots.mark_point(size=4, filled=True))
+        return in_panels(rows, lambda pixels: _sized(chart, pixels), width, AXIS_MARGIN, 120, panels)
+
+    return Plot(groups[y].agg(mean="mean", low="min", high="max"), draw)
 
 
-def tree(nodes: pd.DataFrame) -> Any:
+def _sized(chart: Any, width: int) -> Any:
+    return chart.properties(width=width, height=min(200, max(110, width * 2 // 3)))
+
+
+def tree(nodes: pd.DataFrame) -> Plot:
     """An outline: a line of text for each node, indented by its depth and joined to its parent."""
-    width = 18 * int(nodes["depth"].max()) + 320
-    nodes = nodes.assign(x=18 * nodes["depth"], left=18 * nodes["depth"] - 12, top=nodes["parent"] + 0.5)
-    y = alt.Y("row:Q", axis=None, scale=alt.Scale(domain=[len(nodes), -1], nice=False))
-    base = alt.Chart(_data(nodes), width=width, height=17 * (len(nodes) + 1)).encode(y=y)
-    edges = (
-        base.transform_filter("datum.depth > 0").mark_rule(color=GREY).encode(x=alt.X("left:Q", scale=None, axis=None))
-    )
-    text = base.mark_text(align="left", dx=2).encode(
-        x=alt.X("x:Q", scale=None, axis=None),
-        text="text:N",
-        color=alt.condition("datum.is_leaf", alt.value(COLOURS[0]), alt.value("black")),
-    )
-    return (edges.encode(x2="x:Q") + edges.encode(y2="top:Q") + text).configure_view(stroke=None)
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        indent = 7 if width == NARROW else 18
+        rows = rows.assign(x=indent * rows["depth"], left=indent * (rows["depth"] - 0.7), top=rows["parent"] + 0.5)
+        y = alt.Y("row:Q", axis=None, scale=alt.Scale(domain=[len(rows), -1], nice=False))
+        base = alt.Chart(inline(rows), width=NARROW - 20, height=17 * (len(rows) + 1)).encode(y=y)
+        edges = base.transform_filter("datum.depth > 0").mark_rule(color=GREY)
+        edges = edges.encode(x=alt.X("left:Q", scale=None, axis=None))
+        text = base.mark_text(align="left", dx=2).encode(
+            x=alt.X("x:Q", scale=None, axis=None),
+            text="text:N",
+            color=alt.condition("datum.is_leaf", alt.value(OTHER_COLOURS[2]), alt.value("black")),
+        )
+        return edges.encode(x2="x:Q") + edges.encode(y2="top:Q") + text
+
+    return Plot(nodes, draw)
 
 
-def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Any:
-    order = table[x].unique().tolist()
-    base = alt.Chart(_data(table), width=280, height=240).encode(
-        x=alt.X(f"{x}:O", sort=order, axis=alt.Axis(labelAngle=0)),
-        y=alt.Y(f"{y}:O", sort=order, title=y.replace("_", " ")),
-    )
-    cells = base.mark_rect().encode(
-        color=alt.Color(f"{share}:Q", scale=alt.Scale(range=["white", COLOURS[5]]), legend=None)
-    )
-    return cells + base.mark_text().encode(text=alt.Text(f"{share}:Q", format=".0%"))
+def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Plot:
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        scale = alt.Scale(domain=rows[x].unique().tolist())
+        base = alt.Chart().encode(
+            x=alt.X(f"{x}:O", scale=scale, title=spoken(x), axis=alt.Axis(labelAngle=0)),
+            y=alt.Y(f"{y}:O", scale=scale, title=spoken(y)),
+        )
+        shade = alt.Color(f"{share}:Q", scale=alt.Scale(range=["white", "#9fb0c2"]), legend=None)
+        numbers = base.mark_text().encode(text=alt.Text(f"{share}:Q", format=".0%"))
+        chart = alt.layer(base.mark_rect().encode(color=shade), numbers, width=270, height=220)
+        return in_panels(rows, lambda _: chart, width, AXIS_MARGIN, 270)
+
+    return Plot(table, draw)
 
 
-def named_points(points: pd.DataFrame, x: str, y: str, name: str, *, by: str, panels: str) -> Any:
-    """A scatter plot for each panel, on shared axes. A name is left out where it would cover another's."""
-    span = points[y].max() - points[y].min() or 1
-    places = pd.DataFrame({"panel": points[panels], "x": points[x] * 6 // 1, "y": points[y] / span * 22 // 1})
-    points = points.assign(label=points[name].str.replace(" ", "").where(~places.duplicated(), ""))
-    base = alt.Chart(width=300, height=300).encode(
-        x=alt.X(f"{x}:Q", axis=share_axis(x), scale=alt.Scale(domain=[0, 1])),
-        y=alt.Y(f"{y}:Q", scale=alt.Scale(zero=False)),
-        color=colour(by, points[by].unique().tolist(), points),
-    )
-    dots = base.mark_circle(size=30).encode(description=f"{name}:N")
-    names = base.mark_text(align="left", dx=4, fontSize=10).encode(text="label:N")
-    order = points[panels].unique().tolist()
-    return alt.layer(dots, names, data=_data(points)).facet(alt.Facet(f"{panels}:N", title=None, sort=order), columns=2)
+def named_points(points: pd.DataFrame, x: str, y: str, name: str, *, by: str, panels: str) -> Plot:
+    """A scatter plot for each panel. A name is left out where it would cover another."""
+
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        rows = rows.assign(label=_names_with_room(rows, x, y, name, panels))
+        base = alt.Chart().encode(
+            x=alt.X(f"{x}:Q", axis=share_axis(x), scale=alt.Scale(domain=[0, 1])),
+            y=alt.Y(f"{y}:Q", title=spoken(y), scale=alt.Scale(zero=False)),
+            color=colour(by, rows[by].unique().tolist(), rows, width),
+        )
+        names = base.mark_text(align="left", dx=4, fontSize=11).encode(text="label:N")
+        chart = alt.layer(base.mark_circle(size=24, opacity=0.5).encode(description=f"{name}:N"), names, height=300)
+        return in_panels(rows, lambda pixels: chart.properties(width=pixels), width, AXIS_MARGIN, 230, panels, gap=45)
+
+    return Plot(points[[x, y, name, by, panels]], draw)
 
 
-def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.DataFrame) -> Any:
+def _names_with_room(points: pd.DataFrame, x: str, y: str, name: str, panels: str) -> list[str]:
+    lines = (points[y] - points[y].min()) / (points[y].max() - points[y].min() or 1) * 20  # Of text, in a panel.
+    placed, names = list[tuple[str, float, float]](), []
+    for panel, across, line, text in zip(points[panels], points[x], lines, points[name], strict=True):
+        is_free = not any(panel == p and abs(across - a) < 0.25 and abs(line - n) < 1 for p, a, n in placed)
+        placed += [(panel, across, line)] * is_free
+        names.append(text.replace(" ", "") if is_free else "")
+    return names
+
+
+def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.DataFrame) -> Plot:
     """The same `x` and `y` once for each colouring. `everything` fixes the colours across rows."""
 
-    def panel(field: str) -> Any:
-        is_number = pd.api.types.is_numeric_dtype(points[field])
-        colours = (
-            alt.Color(f"{field}:Q", scale=alt.Scale(scheme="viridis"))
-            if is_number
-            else colour(field, sorted(set(everything[field])), points)
-        )
-        return (
-            alt.Chart(width=200, height=200)
-            .mark_circle(size=22)
-            .encode(
-                x=alt.X("x:Q", axis=None),
-                y=alt.Y("y:Q", axis=None),
-                color=colours.legend(orient="bottom", title=field.replace("_", " "), columns=4, gradientLength=150),
-                opacity=alt.condition("datum.marked", alt.value(1), alt.value(0.3)),
-                description="lemma:N",
-            )
+    def panel(field: str, pixels: int) -> Any:
+        if pd.api.types.is_numeric_dtype(points[field]):
+            scale = alt.Scale(type="quantize", scheme="viridis", domain=everything[field].agg(["min", "max"]).tolist())
+            key = alt.Legend(type="symbol", title=spoken(field), columns=2, format="d")
+            colours = alt.Color(f"{field}:Q", scale=scale, legend=key)
+        else:
+            colours = colour(field, sorted(set(everything[field])), points, pixels + 60)
+        bare = alt.Axis(labels=False, ticks=False, grid=False)
+        chart = alt.Chart(width=pixels, height=pixels).mark_circle(size=18)
+        return chart.encode(
+            x=alt.X("x:Q", axis=bare, title="t-SNE 1"),
+            y=alt.Y("y:Q", axis=bare, title="t-SNE 2"),
+            color=colours,
+            opacity=alt.condition("datum.marked", alt.value(1), alt.value(0.3)),
+            description="lemma:N",
         )
 
-    return alt.hconcat(*map(panel, colourings), data=_data(points)).resolve_scale(color="independent")
+    def draw(rows: pd.DataFrame, width: int) -> Any:
+        columns = 2 if width == NARROW else len(colourings)
+        panels = [panel(field, width // columns - 45) for field in colourings]
+        return alt.concat(*panels, data=inline(rows), columns=columns).resolve_scale(color="independent")
+
+    return Plot(points[["x", "y", "marked", "lemma", *colourings]], draw)

@@ -1,52 +1,61 @@
-"""The HTML report: one file that needs no network, made of sections."""
+"""What a section of a report is made of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import pandas as pd
 
+from morpholens.cards.plot import NARROW, WIDE, Plot
 from morpholens.cards.text import TEMPLATES, ShownTable, shown_table
-from morpholens.core.files import write_text
 from morpholens.core.results import Finding, Titles
 
 
 @dataclass(frozen=True)
 class Figure:
-    """An Altair chart, with a caption that says how to read it."""
+    """The `caption` says how to read it, and the `subject` names its systems and data."""
 
-    chart: Any
-    caption: str
+    plot: Plot
+    title: str
+    caption: str = ""
     folded: bool = False
+    subject: str = ""
 
     @cached_property
     def svg(self) -> str:
+        return self.drawn(WIDE)
+
+    def drawn(self, width: int) -> str:
         import vl_convert
 
-        return vl_convert.vegalite_to_svg(self.chart.to_dict(validate=False), allowed_base_urls=[])
+        from morpholens.cards.theme import specification
+
+        chart = self.plot.draw(self.plot.table, width)
+        return vl_convert.vegalite_to_svg(specification(chart, self.title, self.subject, width), allowed_base_urls=[])
 
     def html(self) -> str:
-        return TEMPLATES.get_template("figure.html").render(figure=self)
+        return TEMPLATES.get_template("figure.html").render(wide=self.svg, narrow=self.drawn(NARROW))
 
 
 @dataclass(frozen=True)
 class Table:
-    """`headings` replace some columns' names wherever people read it."""
+    """`headings` replace some columns' names wherever people read it. `anchors` are ids for its rows in a page."""
 
     rows: pd.DataFrame
+    title: str = ""
     caption: str = ""
     folded: bool = False
     headings: Mapping[str, str] = field(default_factory=dict)
-    needs_page = False  # Whether it works only with the script and style of a whole page, and so not in a notebook.
+    subject: str = ""
+    anchors: Sequence[str] = ()
+    needs_page = False  # Whether it works only with the script and style of a whole page: not in a notebook or LaTeX.
 
     def shown(self) -> ShownTable:
         return shown_table(self.rows, self.headings)
 
     def html(self) -> str:
-        return TEMPLATES.get_template("table.html").render(table=self.shown(), folded=self.folded)
+        return TEMPLATES.get_template("table.html").render(table=self.shown(), title=self.title, anchors=self.anchors)
 
 
 @dataclass(frozen=True)
@@ -67,36 +76,7 @@ class Section:
     findings: Sequence[Finding] = ()
     titles: Titles = str
 
-    @classmethod
-    def joined(cls, parts: Mapping[str, "Section"], titles: Titles = str) -> "Section":
-        """One section from several like it, each under its name."""
-        first = next(iter(parts.values()))
-        blocks = [block for name, part in parts.items() for block in (Heading(name), *part.blocks)]
-        findings = [finding for part in parts.values() for finding in part.findings]
-        return cls(first.id, first.title, blocks if len(parts) > 1 else first.blocks, findings, titles)
-
-    def rendered(self, files: Sequence[Sequence[str]] = ()) -> "Rendered":
-        """`files` has, for each block, the names of the files that hold it."""
-        html = TEMPLATES.get_template("section.html").render(section=self, files=files or [()] * len(self.blocks))
-        records = [finding_record(finding, self.titles) for finding in self.findings]
-        return Rendered(self.id, self.title, html, [record["sentence"] for record in records], records)
-
-
-@dataclass(frozen=True)
-class Rendered:
-    """A section as the page needs it, which can be kept as JSON. `findings` are the sentences of `finding_data`."""
-
-    id: str
-    title: str
-    html: str
-    findings: list[str]
-    finding_data: list[dict[str, Any]] = field(default_factory=list)
-
-
-def finding_record(finding: Finding, titles: Titles = str) -> dict[str, Any]:
-    return {"kind": type(finding).__name__, "sentence": finding.sentence(titles)} | asdict(finding)
-
-
-def write_report(path: Path, title: str, sections: Sequence[Rendered]) -> None:
-    page = TEMPLATES.get_template("report.html").render(title=title, sections=sections, version=version("morpholens"))
-    write_text(path, page)
+    def about(self, subject: str) -> Self:
+        """With figures and tables that say whose they are, also once they are taken out of the report."""
+        named = [replace(part, subject=subject) if isinstance(part, Figure | Table) else part for part in self.blocks]
+        return replace(self, blocks=named)

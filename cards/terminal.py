@@ -52,8 +52,10 @@ def _print_table(table: Table) -> None:
         view.add_column(Text(_without_codes(heading)), justify="right" if is_numeric else "left", overflow="fold")
     for row in shown.rows:
         view.add_row(*(Text(_without_codes(cell)) for cell in row))
-    print(f"\n{_without_codes(table.caption)}" if table.caption else "")
+    print(f"\n{_without_codes(table.title)}" if table.title else "")
     Console(width=None if sys.stdout.isatty() else 250).print(view)
+    if table.caption:
+        print(_without_codes(table.caption))
 
 
 def _without_codes(text: str) -> str:

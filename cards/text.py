@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
 
 from morpholens.core.results import Estimate
 
@@ -14,6 +15,10 @@ MAX_CLASSES = 20
 SHARE = re.compile(
     r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|margin|probability|calibration_error)$"
 )
+MARKDOWN_MARK = re.compile(r"[\\`*\[\]<|~$@]|(?<!\w)_|_(?![^\W_])|(?<!\S)#|^>|&(?=#?\w+;)|:(?=[\w/+-])")
+# Words in Hebrew, Arabic, Syriac, Thaana or N'Ko, with the marks of a class's name.
+_WORD = r"[-~=]*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc][-~=\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u200c\u200d]*"
+RIGHT_TO_LEFT = re.compile(f"({_WORD}(?: {_WORD})*)")
 
 
 class ShownTable(NamedTuple):
@@ -92,8 +97,14 @@ def wide_shares(shares: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def markdown(text: Any) -> str:
-    """Text that Markdown shows as it is."""
-    return re.sub(r"[\\`*_\[\]<>|&#~!$:@\r\n]", lambda match: f"&#{ord(match[0])};", str(text))
+    """Text that Markdown shows as it is. A mark gets a backslash only where it could mean something."""
+    return MARKDOWN_MARK.sub(r"\\\g<0>", re.sub(r"[\r\n]", " ", str(text)))
+
+
+def isolated(text: str) -> Markup:
+    """HTML in which a right-to-left word does not draw the numbers and marks around it into its direction."""
+    parts = RIGHT_TO_LEFT.split(text)
+    return Markup().join(Markup("<bdi>{}</bdi>").format(part) if i % 2 else part for i, part in enumerate(parts))
 
 
 def python_literal(text: str) -> str:
@@ -109,4 +120,4 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-TEMPLATES.filters |= {"percent": percent, "shown": shown, "md": markdown, "py": python_literal}
+TEMPLATES.filters |= {"percent": percent, "shown": shown, "md": markdown, "isolated": isolated, "py": python_literal}

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 
-from morpholens.cards.report import Section, Table, finding_record
+from morpholens.cards.claims import finding_record
+from morpholens.cards.report import Section, Table
 from morpholens.core.results import Result, context
 from morpholens.core.user_spelling import UserSpelling
 
@@ -36,6 +37,9 @@ class Presentable(Result):
         """The title of a page that shows this result alone."""
         system, data = self.facts.get("system"), self.facts.get("data")
         return self.title + (f" of {system}" if system else "") + (f" on {data}" if data else "")
+
+    def subject(self) -> str:
+        return " on ".join(filter(None, [self.facts.get("system"), self.facts.get("data")]))
 
     def section(self) -> Section:
         return Section(self.id, self.title, self.blocks(), self.findings)

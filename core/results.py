@@ -1,9 +1,10 @@
 """What an analysis returns: named tables, single facts, and findings. Nothing here knows how they are shown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -32,12 +33,36 @@ class Estimate:
         return bool(self.interval and other.interval and self.interval[1] < other.interval[0])
 
 
+class Unit(StrEnum):
+    SHARE = "share"
+    POINTS = "percentage points"
+    CORRELATION = "Pearson's r"
+    COUNT = "count"
+
+
+class Evidence(NamedTuple):
+    """A number that a finding's sentence gives."""
+
+    label: str
+    estimate: Estimate
+    unit: Unit = Unit.SHARE
+
+
+def listed_evidence(estimates: Mapping[str, Estimate | None], unit: Unit = Unit.SHARE) -> list[Evidence]:
+    return [Evidence(label, estimate, unit) for label, estimate in estimates.items() if estimate]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding(ABC):
     """One claim about a system, as data. Each kind is a subclass in its analysis's folder.
 
     `control` is what the estimate is held against. `table` names the table of the result that it comes from.
+    A report opens with the findings of highest `importance`, one for each `topic`, under any caveat.
     """
+
+    topic: ClassVar[str] = "Finding"
+    importance: ClassVar[int] = 1
+    is_caveat: ClassVar[bool] = False
 
     system: str
     estimate: Estimate | None
@@ -49,6 +74,14 @@ class Finding(ABC):
     @abstractmethod
     def sentence(self, title: Titles = str) -> str:
         """The claim in words."""
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({title(self.system): self.estimate, "control": self.control})
+
+    @property
+    def is_null(self) -> bool:
+        """Whether it says that nothing was shown. A kind of finding that can fail its test has `is_shown`."""
+        return not getattr(self, "is_shown", True)
 
     def __str__(self) -> str:
         return self.sentence()

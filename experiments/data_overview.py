@@ -22,6 +22,7 @@ MAX_PRINTED_CLASSES = 30
 class Sampled(Finding):
     """For each split that was cut, `sizes` has its rows in the sample and in all."""
 
+    is_caveat = True
     sizes: dict[str, tuple[int, int]]
 
     def sentence(self, title: Titles = str) -> str:
@@ -80,8 +81,8 @@ class DataOverview(Presentable):
         chart = bars(classes, "class", "share", self.scheme.classes)
         return [
             joined(sizes, self._without_form()),
-            Figure(chart, joined("Each class's share of all rows.", note)),
-            Table(classes, f"The classes: {self.class_scheme}. Length is the lemma's, in symbols."),
+            Figure(chart, "Each class's share of all rows", note),
+            Table(classes, "The classes", f"The scheme: {self.class_scheme}. Length is the lemma's, in symbols."),
         ]
 
     def _without_form(self) -> str:

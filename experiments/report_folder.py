@@ -11,8 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from morpholens.cards.claims import with_evidence
 from morpholens.cards.exports import export, file_names
-from morpholens.cards.report import Rendered, Section, write_report
+from morpholens.cards.page import Rendered, write_report
+from morpholens.cards.report import Section
 from morpholens.core.files import read_json, refuse_existing, write_json
 from morpholens.core.models.description import FORMAT_VERSION
 from morpholens.core.models.run_folder import CONFIG, SUBFOLDER, check_replaceable, check_same, run_record
@@ -22,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 REPORT, RECORD, PARTS = "report.html", "record.json", ".parts"
 EXPORT_FOLDERS = ("figures", "tables")
-EXPORTED = re.compile(r"figures/[^/]+-\d+\.(pdf|png)|tables/[^/]+-\d+\.(tsv|tex)")
+EXPORTED = re.compile(r"figures/[^/]+-\d+(-[a-z0-9]+)*\.(pdf|png)|tables/[^/]+-\d+(-[a-z0-9]+)*\.(tsv|tex)")
 LIBRARIES = ("morpholens", "torch", "transformers", "numpy", "pandas", "scipy", "scikit-learn", "rapidfuzz")
 
 
@@ -65,13 +67,14 @@ class ReportFolder:
 
     def add(self, section: Section) -> Rendered:
         """Write the section's figures and tables. The record lists them first, in case of an interruption."""
+        section = with_evidence(section)
         names_by_block = file_names(section)
         names = [name for block_names in names_by_block for name in block_names]
         OurFiles(self.path, self.record["files"]).check(files=names)
         self.record["files"] = sorted({*self.record["files"], *names})
         write_json(self.path / RECORD, self.record)
         export(section, self.path)
-        return section.rendered(names_by_block)
+        return Rendered.of(section, [{name: name for name in block_names} for block_names in names_by_block])
 
     def part(self, name: str, analyse: Callable[[list[str]], Section | None]) -> Rendered | None:
         """The analysis's section, made now or before an interruption. It adds to the list what it skips."""
@@ -84,14 +87,14 @@ class ReportFolder:
         for reason in kept["skipped"]:
             logger.info(reason)
         self.skipped += kept["skipped"]
-        return kept["section"] and Rendered(**kept["section"])
+        return kept["section"] and Rendered.from_json(kept["section"])
 
     def finish(self, title: str, sections: Sequence[Rendered], facts: Mapping[str, Any]) -> Path:
         versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
         seconds = round(time.perf_counter() - self.started, 1)
         self.record |= {**facts, "versions": versions, "seconds": seconds}
         write_json(self.path / RECORD, self.record)
-        skipped = [Section("skipped", "Skipped", self.skipped).rendered()] if self.skipped else []
+        skipped = [Rendered.of(Section("skipped", "Skipped", self.skipped))] if self.skipped else []
         write_report(self.path / REPORT, title, [*sections, *skipped])
         self._parts().remove()
         return self.path / REPORT

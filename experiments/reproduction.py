@@ -15,6 +15,7 @@ from morpholens.core.models.run_folder import RUN
 from morpholens.core.models.settings import Settings
 from morpholens.dataset_scripts.corpus import Corpus, load_corpus
 from morpholens.experiments import verdicts
+from morpholens.experiments.methods import methods_section
 from morpholens.experiments.report_folder import ReportFolder
 from morpholens.experiments.training import held_out_predictions, materials_of, train_or_reuse, write_cards
 from morpholens.modeling.workers import available_cores
@@ -63,11 +64,12 @@ def reproduce_paper(
         models = {name: _trained(corpus, planned, out / name, overwrite).raw() for name, planned in plan.items()}
         sections, judged = paper.analyse(models, materials_of(next(iter(models.values())), corpus))
         summary = verdicts.summary(judged, paper.method, paper=paper.name, words=len(corpus.split("all")), seeds=seeds)
-        rendered = list(map(folder.add, [summary, *sections]))
+        methods = methods_section(corpus, models, [paper.name, *(section.id for section in sections)])
+        rendered = [folder.add(section.about(paper.title)) for section in [summary, *sections, methods]]
         record = {"data": corpus.record, "seeds": {name: model.seeds for name, model in models.items()}}
         folder.finish(f"{paper.title}, reproduced", rendered, record)
     return {
-        f"{section.title}. {block.caption}": block.rows
+        f"{section.title}. {block.title}" + (f". {block.caption}" if block.caption else ""): block.rows
         for section in [*sections, summary]
         for block in section.blocks
         if isinstance(block, Table) and not block.folded

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from morpholens.cards.report import Section, Table
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import Interval, seed_interval
 
 LEEWAY, PAPER_SEEDS = 0.01, 5
@@ -53,12 +53,22 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Tally(Finding):
+    topic, importance = "The paper’s findings and figures", 4
     holding: int
     failing: int
     findings: int
     agreeing: int
     differing: int
     figures: int
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        counts = {
+            "findings that hold": self.holding,
+            "that fail": self.failing,
+            "figures that agree": self.agreeing,
+            "that differ": self.differing,
+        }
+        return listed_evidence({label: Estimate(count) for label, count in counts.items()}, Unit.COUNT)
 
     def sentence(self, title: Titles = str) -> str:
         return (
@@ -73,9 +83,17 @@ class Tally(Finding):
 class NotReproduced(Finding):
     """`control` is the paper's effect."""
 
+    topic = "An effect, here and in the paper"
     where: str
     what: str
     verdict: OfFigure | OfFinding
+
+    @property
+    def is_null(self) -> bool:
+        return self.verdict is OfFinding.CANNOT_TELL
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"ours: {self.what}": self.estimate, "the paper's": self.control}, Unit.POINTS)
 
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate
@@ -125,9 +143,9 @@ def null_finding(where: str, what: str, effect: Estimate) -> Verdict:
     return Verdict(where, what, None, effect.value, effect.ends, verdict)
 
 
-def table_of(verdicts: Iterable[Verdict], caption: str, folded: bool = False) -> Table:
+def table_of(verdicts: Iterable[Verdict], title: str, folded: bool = False) -> Table:
     rows = pd.DataFrame(verdicts, columns=Verdict._fields).astype({"paper_share": float, "verdict": "str"})
-    return Table(rows, caption, folded, HEADINGS)
+    return Table(rows, title, folded=folded, headings=HEADINGS)
 
 
 def summary(verdicts: Sequence[Verdict], method: str, *, paper: str, words: int, seeds: int) -> Section:

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from morpholens.cards.text import opening, with_interval
 from morpholens.core.classes import OTHER
-from morpholens.core.results import Finding, Titles
+from morpholens.core.results import Evidence, Finding, Titles, listed_evidence
 from morpholens.core.uncertainty import share_estimate
 from morpholens.error_analysis.predictions import Predictions
 
@@ -14,7 +14,11 @@ MIN_CLASS_ROWS = 10
 class WeakestClass(Finding):
     """`control` is the accuracy on the next weakest class."""
 
+    topic, importance = "Accuracy on the weakest class", 2
     inflection_class: str
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"the class {self.inflection_class}": self.estimate, "the next weakest": self.control})
 
     def sentence(self, title: Titles = str) -> str:
         return (

@@ -11,7 +11,7 @@ from morpholens.cards.report import Block, Table
 from morpholens.cards.text import shown
 from morpholens.cards.views import Presentable
 from morpholens.core.errors import InputError
-from morpholens.core.results import Finding, Titles
+from morpholens.core.results import Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.rows import ROW
 from morpholens.core.uncertainty import family_level
 from morpholens.dataset_scripts.corpus import Data
@@ -32,9 +32,17 @@ EXAMPLES = 10
 class Gap(Finding):
     """`system` is the second, and `rival` the first."""
 
+    topic, importance = "Difference in accuracy", 4
     rival: str
     verdict: str
     is_of_seeds: bool
+
+    @property
+    def is_null(self) -> bool:
+        return bool(self.estimate and self.estimate.ends[0] <= 0 <= self.estimate.ends[1])
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"{title(self.system)} minus {title(self.rival)}": self.estimate}, Unit.POINTS)
 
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate

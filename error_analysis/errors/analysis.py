@@ -9,13 +9,12 @@ from morpholens.cards.report import Block, Table
 from morpholens.cards.text import joined
 from morpholens.cards.views import Presentable
 from morpholens.core.language import Language
-from morpholens.core.results import context
-from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.corpus import Data, load_corpus
 from morpholens.dataset_scripts.reading import ReadOptions, SavedOptions
 from morpholens.error_analysis.errors.findings import typical_error
 from morpholens.error_analysis.errors.labelled import LabelledErrors
 from morpholens.error_analysis.predictions import Predictions
+from morpholens.systems.materials import GoldRows
 from morpholens.systems.notes import Notes
 
 WORST_GROUPS = 10
@@ -42,7 +41,6 @@ class ErrorAnalysis(Presentable):
     confusions: pd.DataFrame
     accuracy: pd.DataFrame
     class_confusions: pd.DataFrame
-    segmenter: Segmenter = context()
 
     def blocks(self) -> list[Block]:
         from morpholens.error_analysis.errors.section import blocks
@@ -81,7 +79,7 @@ def analyse_errors(predictions: Predictions, paradigms: pd.DataFrame | None = No
     labelled = LabelledErrors.of(predictions.stacked(), gold, paradigms)
     categories = labelled.by_category()
     return ErrorAnalysis(
-        rows=labelled.errors.reset_index(drop=True),
+        rows=_with_classes(labelled.errors.reset_index(drop=True), gold),
         notes=predictions.notes,
         system=predictions.name,
         total=len(labelled.rows),
@@ -94,9 +92,15 @@ def analyse_errors(predictions: Predictions, paradigms: pd.DataFrame | None = No
         accuracy=labelled.accuracy(),
         class_confusions=labelled.class_confusions(),
         findings=(typical_error(predictions, labelled, categories),),
-        segmenter=gold.scheme.segmenter,
         spelling=gold.spelling,
     )
+
+
+def _with_classes(errors: pd.DataFrame, gold: GoldRows) -> pd.DataFrame:
+    """`inflection_class` is the traditional one if the language's file has those, and otherwise the scheme's."""
+    classify = gold.scheme.classify_rows
+    errors = errors.assign(gold_class=classify(errors), predicted_class=classify(errors, "prediction"))
+    return errors if gold.language.inflection_classes else errors.assign(inflection_class=errors["gold_class"])
 
 
 def known_forms(paradigms: Data, language: Language, encoding: str) -> pd.DataFrame:

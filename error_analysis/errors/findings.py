@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import opening, percent, with_interval
-from morpholens.core.results import Finding, Titles
+from morpholens.core.results import Evidence, Finding, Titles, listed_evidence
 from morpholens.core.uncertainty import difference, family_level, share_of_seeds
 from morpholens.error_analysis.errors.labelled import LabelledErrors
 from morpholens.error_analysis.predictions import Predictions
@@ -13,8 +13,12 @@ from morpholens.error_analysis.predictions import Predictions
 class TypicalError(Finding):
     """The category that most exceeds chance, which is the `control`. `words` counts the errors."""
 
+    topic, importance = "The typical error", 3
     category: str
     is_shown: bool
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"“{self.category}” among errors": self.estimate, "among random slips": self.control})
 
     def sentence(self, title: Titles = str) -> str:
         assert self.control

@@ -1,41 +1,14 @@
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-
+import numpy as np
 import pandas as pd
 
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Table
-from morpholens.cards.text import TEMPLATES
-from morpholens.core.edits import edit_rule
-from morpholens.core.symbols import Segmenter
 from morpholens.error_analysis.errors.analysis import ErrorAnalysis
+from morpholens.error_analysis.errors.browser import ErrorBrowser
 
 MAX_LISTED, MAX_CELLS = 20_000, 15
 DIRECTIONS = "Errors that go towards a word's default class or away from it, each with an example."
-BROWSER = Path(__file__).with_name("browser.html")
-
-
-@dataclass(frozen=True)
-class ErrorBrowser(Table):
-    """A table with a search box and filters."""
-
-    segmenter: Segmenter = field(default_factory=Segmenter)
-    needs_page = True
-
-    def html(self) -> str:
-        return TEMPLATES.from_string(BROWSER.read_text(encoding="utf-8")).render(browser=self)
-
-    def pieces(self, form: str, prediction: str) -> list[tuple[str, str, str]]:
-        """Stretches of (kept, deleted, inserted) text from the form to the prediction."""
-        symbols, pieces, end = self.segmenter.split(form), [], 0
-        for edit in edit_rule(symbols, self.segmenter.split(prediction)):
-            pieces.append((self._text(symbols[end : edit.start]), self._text(edit.deleted), self._text(edit.inserted)))
-            end = edit.end
-        return [*pieces, (self._text(symbols[end:]), "", "")]
-
-    def _text(self, symbols: Sequence[str]) -> str:
-        return self.segmenter.join([*symbols, ""])
+DIFFERENCES = "From the gold form to the prediction, with an example. -x is a missing letter, and +x one too many."
 
 
 def blocks(result: ErrorAnalysis) -> list[Block]:
@@ -44,16 +17,24 @@ def blocks(result: ErrorAnalysis) -> list[Block]:
     found: list[Block] = [
         result.paragraph(),
         *_categories(result.categories),
-        *([Table(result.directions, DIRECTIONS)] if len(result.directions) else []),
-        Table(result.confusions, "The commonest differences from the gold form to the prediction, with an example."),
+        *([Table(result.directions, "Directions of errors", DIRECTIONS)] if len(result.directions) else []),
+        Table(result.confusions, "The commonest differences", DIFFERENCES, folded=True),
         *_accuracy(result.accuracy),
+        *([_class_confusions(result.class_confusions)] if len(result.class_confusions) else []),
     ]
-    if len(result.class_confusions):
-        found.append(Table(result.class_confusions, "Rows by gold class (down) and predicted class (across)."))
-    caption = "Orange letters are missing from the prediction, and blue ones should not be in it."
-    if len(result.rows) > MAX_LISTED:
-        caption += f" Only the first {MAX_LISTED:,} are listed; save all with --out FILE.tsv."
-    return [*found, ErrorBrowser(result.rows.head(MAX_LISTED), caption, segmenter=result.segmenter)]
+    is_cut = len(result.rows) > MAX_LISTED
+    caption = f"Only the first {MAX_LISTED:,} are listed; save all with errors --out FILE.tsv." if is_cut else ""
+    return [*found, ErrorBrowser(result.rows.head(MAX_LISTED), "All errors", caption)]
+
+
+def _class_confusions(table: pd.DataFrame) -> Table:
+    counts = table.set_index("gold class").to_numpy()
+    caption = (
+        f"Rows by gold class (down) and predicted class (across). {counts.sum() - np.trace(counts):,} are off the "
+        "diagonal. That is not the count of the category wrong-class: it also has garbled forms, which are of the "
+        "class “other”, attested variants, and errors that another category explains."
+    )
+    return Table(table, "Gold and predicted classes", caption, folded=True)
 
 
 def _categories(table: pd.DataFrame) -> list[Block]:
@@ -65,21 +46,21 @@ def _categories(table: pd.DataFrame) -> list[Block]:
     by_part = table.pivot(index="category", columns="part_of_speech", values="share").drop(columns="all")
     wide = overall.drop(columns="part_of_speech").join(by_part.add_suffix("_share"), on="category")
     return [
-        Figure(figures.bars(overall, "category", "share", reference="chance_share"), caption),
-        Table(wide, "Attested labels rest on a form or rule found in the data; the others are inferred."),
+        Figure(figures.bars(overall, "category", "share", reference="chance_share"), "Categories of errors", caption),
+        Table(wide, "Categories of errors", "An attested label rests on a form or rule in the data.", folded=True),
     ]
 
 
 def _accuracy(table: pd.DataFrame) -> list[Block]:
     cells, lengths, seen = (table[table["by"] == by].drop(columns="by") for by in ("cell", "length", "seen"))
-    worst = cells.nlargest(MAX_CELLS, "errors")
+    worst = cells.nlargest(MAX_CELLS, "errors").rename(columns={"group": "cell"})
     lengths = lengths[lengths["total"] >= lengths["total"].max() / 50].rename(columns={"group": "length"})
-    by_cell = f"Accuracy in the {len(worst)} cells with the most errors, of {len(cells)}."
-    by_length = "Accuracy by the lemma's length, without the rarest lengths."
+    by_cell = f"Only the {len(worst)} cells with the most errors, of {len(cells)}." if len(worst) < len(cells) else ""
+    by_length = "Length is the lemma's, in symbols. The rarest lengths are left out."
     found: list[Block] = [
-        Figure(figures.bars(worst, "group", "accuracy"), by_cell),
-        Figure(figures.curves(lengths, "length", "accuracy"), by_length),
+        Figure(figures.bars(worst, "cell", "accuracy"), "Accuracy by cell", by_cell, folded=True),
+        Figure(figures.curves(lengths, "length", "accuracy"), "Accuracy by length", by_length, folded=True),
     ]
     if len(seen):
-        found.append(Table(seen, "Accuracy by whether the lemma and the cell occur in training."))
+        found.append(Table(seen, "Accuracy by whether lemma and cell occur in training", folded=True))
     return found

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morpholens.cards.text import opening, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import paired_difference, share_estimate
 from morpholens.error_analysis.comparison.difference import scope_of, winner_of
 from morpholens.error_analysis.predictions import Predictions
@@ -17,11 +17,16 @@ MIN_ROWS = 10
 class Lead(Finding):
     """`estimate` is the best system's accuracy, and `control` that of the `rival` that it leads least surely."""
 
+    topic, importance = "Accuracy on test forms", 4
     systems: int
     rival: str
     rival_seeds: int
     lead: Estimate
     is_shown: bool
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        accuracies = listed_evidence({title(self.system): self.estimate, title(self.rival): self.control})
+        return [*accuracies, Evidence("the lead", self.lead, Unit.POINTS)]
 
     def sentence(self, title: Titles = str) -> str:
         low, high = self.lead.ends
@@ -42,6 +47,16 @@ class Lead(Finding):
 class Relatives(Finding):
     """`estimate` is the accuracy on words that end in a training lemma, and `control` that on the rest."""
 
+    topic = "Accuracy with and without a known relative"
+
+    @property
+    def is_null(self) -> bool:
+        assert self.estimate and self.control
+        return not (self.control.lies_below(self.estimate) or self.estimate.lies_below(self.control))
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({"ends in a training lemma": self.estimate, "the rest": self.control})
+
     def sentence(self, title: Titles = str) -> str:
         return (
             f"{opening(title(self.system))} is right on {with_interval(self.estimate)} of the words that end in a "
@@ -51,6 +66,8 @@ class Relatives(Finding):
 
 @dataclass(frozen=True, kw_only=True)
 class MayHaveSeen(Finding):
+    is_caveat = True
+
     def sentence(self, title: Titles = str) -> str:
         return f"{opening(title(self.system))} {PRETRAINED}"
 

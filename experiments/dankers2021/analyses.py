@@ -137,7 +137,7 @@ class Experiments:
             deviation=("accuracy", "std"),
             last_letter_accuracy=("last_letter_accuracy", "mean"),
         )
-        return [Table(means, "Means over seeds.")], [table, pd.concat(test_rows)]
+        return [Table(means, "Accuracy, as means over seeds.")], [table, pd.concat(test_rows)]
 
     def training(self) -> Outcome:
         result = classes_over_training(self.lstm, self.materials, default_words(self.lstm, self.materials))
@@ -173,7 +173,7 @@ class Experiments:
         caption = "The first seed's control labels. Gender and the last two letters fix them."
         blocks = [
             *result.blocks(),
-            Figure(figures.heat_map(across, "step", "train_step", "-(e)n_f1"), "F1 across steps, for -(e)n alone."),
+            Figure(figures.heat_map(across, "step", "train_step", "-(e)n_f1"), "F1 across steps, for -(e)n alone"),
             Table(words.assign(control_class=labels), caption),
         ]
         return blocks, [pd.concat([result.rows, self.thinned_control()])]

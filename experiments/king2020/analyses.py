@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 DATA = "sigmorphon2016/russian"
 CONTROL_SEEDS = 1  # As in the paper.
-SECTIONS = {  # Each table's title and caption.
+SECTIONS = {  # Each section's title, and its table's title with any caption.
     "kinds": ("Table 6", "The kinds of error that MED makes without vectors, on validation rows."),
     "examples": ("Tables 4, 5 and 7", "Errors of each kind, with their edits and annotations."),
     "accuracy": (
@@ -32,18 +32,19 @@ SECTIONS = {  # Each table's title and caption.
         "MED without (first) and with vectors (second). Unlike in the paper, the rows that repeat training rows "
         "(trained on) are left out.",
     ),
-    "coverage": ("By vector coverage", "Test rows."),
+    "coverage": ("By vector coverage", "The gain from vectors on test rows, by whether the lemma has one."),
     "epochs": (
         "Vectors or epochs",
         "Each seed's best greedy accuracy on validation rows: in all epochs, and early, in as many as the base has.",
     ),
-    "controls": ("Controls", "On test rows. wide has 600-dimensional embeddings and no vectors."),
+    "controls": ("Controls", "Controls, on test rows. wide has 600-dimensional embeddings and no vectors."),
     "categories": ("Table 10", "Errors of all seeds without (first) and with vectors (second)."),
     "verbs": ("Table 11", "Personal forms from OpenCorpora, by conjugation, without training forms."),
     "nouns": ("Table 12", "The treebank's accusatives, without training forms."),
     "classifiers": (
         "Classifiers on the vectors",
-        "Five-fold cross-validation over lemmas that have a vector. By form, a lemma is on both sides of the split.",
+        "Classifiers, cross-validated over lemmas that have a vector. There are five folds. By form, "
+        "a lemma is on both sides of the split.",
     ),
     "aspect": ("Footnote 9", "The share of e-conjugation verbs in each aspect."),
 }
@@ -81,8 +82,8 @@ class King2020:
     def analyse(self, models: Mapping[str, Inflector], materials: Materials) -> tuple[list[Section], list[Verdict]]:
         found = self._on_the_shared_task(models, materials) | self._on_further_words(models, materials.corpus)
         sections = [
-            Section(name, title, [Table(found[name], caption, headings={"paper_share": "paper"})])
-            for name, (title, caption) in SECTIONS.items()
+            Section(name, title, [Table(found[name], *text.split(". ", 1), headings={"paper_share": "paper"})])
+            for name, (title, text) in SECTIONS.items()
         ]
         return sections, list(king_verdicts(found))
 

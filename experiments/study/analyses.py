@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from morpholens.cards.report import Section
+from morpholens.cards.side_by_side import side_by_side
 from morpholens.cards.views import Presentable
 from morpholens.core.errors import InputError
 from morpholens.error_analysis.accuracy.analysis import evaluate_predictions
@@ -48,6 +49,7 @@ class Analysis:
     run: Callable[[System, Study], Presentable]
     systems: Callable[[Study], Sequence[System]] = Study.examined
     only_one: bool = False
+    is_by_system: bool = True
 
     def section(self, study: Study, skipped: list[str]) -> Section | None:
         parts, reasons = dict[str, Section](), dict[str, list[str]]()
@@ -59,7 +61,10 @@ class Analysis:
             if parts and self.only_one:
                 break
         skipped += [f"Skipped {self.what} for {', '.join(names)}: {reason}." for reason, names in reasons.items()]
-        return Section.joined(parts, study.title) if parts else None
+        if not parts:
+            return None
+        data, whose = study.materials.corpus.name, ", ".join(parts)
+        return side_by_side(parts, study.title).about(f"{whose} on {data}" if self.is_by_system else data)
 
 
 def _ranking(_: System, study: Study) -> Presentable:
@@ -136,8 +141,8 @@ def _erasure(system: System, study: Study) -> Presentable:
 
 
 ANALYSES = [
-    Analysis("systems", "the ranking", _ranking, Study.focused, only_one=True),
-    Analysis("data", "the data", _data, Study.focused, only_one=True),
+    Analysis("systems", "the ranking", _ranking, Study.focused, only_one=True, is_by_system=False),
+    Analysis("data", "the data", _data, Study.focused, only_one=True, is_by_system=False),
     Analysis("accuracy", "accuracy", _accuracy),
     Analysis("learning", "learning curves", _learning, Study.focused),
     Analysis("classes_over_training", "classes over training", _classes_over_training, Study.focused, only_one=True),

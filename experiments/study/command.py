@@ -15,6 +15,7 @@ from morpholens.core.models.run_folder import run_files
 from morpholens.core.rows import ROW
 from morpholens.dataset_scripts.corpus import Data
 from morpholens.experiments.data_overview import Sampled
+from morpholens.experiments.methods import methods_section
 from morpholens.experiments.report_folder import REPORT, ReportFolder
 from morpholens.experiments.study.analyses import ANALYSES
 from morpholens.experiments.study.plan import (
@@ -91,7 +92,7 @@ def _report(study: Study, trained: dict[str, Inflector], folder: ReportFolder) -
     corpus = study.materials.corpus
     parts = [folder.part(analysis.name, partial(analysis.section, study)) for analysis in ANALYSES]
     sections = [part for part in parts if part]
-    sentences = [sentence for section in sections for sentence in section.findings]
+    sentences = [claim.sentence for section in sections for claim in section.claims]
     for name, model in trained.items():
         write_cards(folder.path / name, model, corpus, {"test": study.predictions[name]}, Remarks(findings=sentences))
     record = {
@@ -101,7 +102,8 @@ def _report(study: Study, trained: dict[str, Inflector], folder: ReportFolder) -
         "findings": sentences,
         "finding_data": [finding for section in sections for finding in section.finding_data],
     }
-    return folder.finish(f"A study of {corpus.name}", sections, record)
+    methods = folder.add(methods_section(corpus, study.systems, [section.id for section in sections]))
+    return folder.finish(f"A study of {corpus.name}", [*sections, methods], record)
 
 
 def _materials(

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import opening, percent, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit
 from morpholens.systems.protocol import System
 
 
@@ -11,8 +11,16 @@ from morpholens.systems.protocol import System
 class LengthShortcut(Finding):
     """`estimate` is the share of a class's words that lose their class, and `control` that of the other words."""
 
+    topic, importance = "Words that lose their class when lengthened", 2
     inflection_class: str
     added: str
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        assert self.estimate and self.control
+        return [
+            Evidence(f"the class {self.inflection_class}, with “{self.added}”", self.estimate),
+            Evidence("the change in other classes", Estimate(-self.control.value), Unit.POINTS),
+        ]
 
     def sentence(self, title: Titles = str) -> str:
         assert self.control
@@ -27,7 +35,12 @@ class LengthShortcut(Finding):
 class NoLengthShortcut(Finding):
     """`largest_loss` is the most that any class could lose, by its interval. It is None if nothing could be tested."""
 
+    topic = "Words that lose their class when lengthened"
+    is_shown = False
     largest_loss: float | None
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return [] if self.largest_loss is None else [Evidence("the most for any class", Estimate(self.largest_loss))]
 
     def sentence(self, title: Titles = str) -> str:
         if self.largest_loss is None:

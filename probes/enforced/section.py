@@ -22,7 +22,7 @@ def _features(by_seed: pd.DataFrame, classes: list[str]) -> Figure:
     shares = shares.assign(condition=shares["when"] + " " + shares["enforced"])
     shares = shares.sort_values(["enforced", "when"], ascending=[True, False])
     caption = "Predicted classes of validation words before and after they are given a feature that they lack."
-    return Figure(figures.stacked(shares, "condition", classes), caption)
+    return Figure(figures.stacked(shares, "condition", classes), "Classes with a feature enforced", caption)
 
 
 def _length(effects: pd.DataFrame, classes: list[str]) -> list[Block]:
@@ -30,9 +30,13 @@ def _length(effects: pd.DataFrame, classes: list[str]) -> list[Block]:
     long = named.melt(["class", "added"], list(RULES.values()), "rule", "share")
     long = long[long["class"].isin(classes[:MAX_DRAWN_CLASSES])]
     chart = figures.steps(long, "added", "share", by="rule", order=list(RULES.values()), panels="class")
-    caption = "How often words keep their class when material is added. The gap between the lines is failure to copy."
-    legend = (
-        "The difference is over words whose stem is copied both times; the control is the other classes'. Corrected "
-        "intervals hold for all rows together."
+    title = "Words that keep their class when lengthened"
+    caption = (
+        "“Ending alone” asks only for the class's ending, “strict” also for the stem, and “intact stems” counts only "
+        "words whose stem was copied. The gap between the lines is failure to copy."
     )
-    return [Figure(chart, caption), Table(effects, legend, folded=True)]
+    legend = (
+        "The difference is over words whose stem is copied both times, and is negative where they lose their class; "
+        "the control is the other classes'. Corrected intervals hold for all rows together."
+    )
+    return [Figure(chart, title, caption), Table(effects, title, legend, folded=True)]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from morpholens.cards.text import opening
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import family_level, mean_change
 
 
@@ -23,12 +23,16 @@ class Series(NamedTuple):
 class UShape(Finding):
     """The surest dip: its `sizes` before, at and after it. `estimate` is the fall, and `control` the rise."""
 
+    topic, importance = "A dip in learning", 3
     measure: str | None = None
     sizes: tuple[int, ...] = ()
 
     @property
     def is_shown(self) -> bool:
         return bool(self.estimate and self.control and min(self.estimate.ends[0], self.control.ends[0]) > 0)
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({"the fall": self.estimate, "the rise": self.control}, Unit.POINTS)
 
     def sentence(self, title: Titles = str) -> str:
         system = opening(title(self.system))

@@ -14,6 +14,6 @@ def blocks(result: Growth) -> list[Block]:
     chart = figures.curves(result.by_sample, "size", "share", by="system", order=systems, panels="measure")
     return [
         METHOD.format(result.order),
-        Figure(chart, "Each measure by the number of lemmas. A band spans the samples."),
-        Table(result.rows, "Intervals allow for words and samples.", folded=True),
+        Figure(chart, "Learning as the vocabulary grows", "Size is the number of lemmas. A band spans the samples."),
+        Table(result.rows, "Learning as the vocabulary grows", "Intervals allow for words and samples.", folded=True),
     ]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from morpholens.cards.text import joined, missed_lead, percent, with_interval
 from morpholens.core.models.sites import Site
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import least_lead, share_of_seeds
 from morpholens.probes.interventions.steering import CONTROL_PROBE, PROBE, RANDOM
 
@@ -13,6 +13,7 @@ from morpholens.probes.interventions.steering import CONTROL_PROBE, PROBE, RANDO
 class Corrections(Finding):
     """`control` is the share that the control probe's step corrects, and `harm` that of right answers spoilt."""
 
+    topic = "Wrong classes that steering corrects"
     random: Estimate
     harm: float
     site: str | None = None
@@ -25,6 +26,14 @@ class Corrections(Finding):
     @property
     def is_shown(self) -> bool:
         return self.lead.ends[0] > 0
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        steps = {"the probe's step": self.estimate, "the control probe's": self.control, "a random step": self.random}
+        harm = None if pd.isna(self.harm) else Estimate(self.harm)
+        return [
+            *listed_evidence(steps | {"right answers spoilt": harm}),
+            Evidence("the least lead", self.lead, Unit.POINTS),
+        ]
 
     def sentence(self, title: Titles = str) -> str:
         where = f" in {self.site}" if self.site else ""

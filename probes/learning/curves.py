@@ -7,7 +7,10 @@ from morpholens.cards.views import Presentable
 from morpholens.core.errors import InputError
 from morpholens.systems.protocol import KeepsEpochs
 
-CAPTION = "Validation accuracy with greedy decoding (left), and training loss per word (right). A band spans the seeds."
+ACCURACY, LOSS = (
+    "With greedy decoding. A band spans the seeds.",
+    "Per word. Architectures count their loss differently.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -20,7 +23,8 @@ class LearningCurves(Presentable):
         from morpholens.cards.figures import curves
 
         return [
-            Figure(curves(self.rows, "epoch", "accuracy") | curves(self.rows, "epoch", "loss", shares=False), CAPTION)
+            Figure(curves(self.rows, "epoch", "accuracy"), "Validation accuracy by epoch", ACCURACY),
+            Figure(curves(self.rows, "epoch", "loss", shares=False), "Training loss by epoch", LOSS, folded=True),
         ]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import opening, with_interval
-from morpholens.core.results import Finding, Titles
+from morpholens.core.results import Evidence, Finding, Titles, listed_evidence
 from morpholens.core.uncertainty import difference, family_level, share_of_seeds
 
 
@@ -15,8 +15,16 @@ class OverregularisationPeak(Finding):
     `rivals` are the other epochs that the peak is not shown to exceed.
     """
 
+    topic, importance = "Overregularisation in training", 2
     epoch: int
     rivals: tuple[int, ...]
+
+    @property
+    def is_null(self) -> bool:
+        return bool(self.rivals) or not (self.estimate and self.estimate.value)
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"in epoch {self.epoch}": self.estimate, "in the end": self.control})
 
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate

@@ -18,18 +18,22 @@ def blocks(result: ClassesOverTraining) -> list[Block]:
     found: list[Block] = []
     if len(whole):
         chart = figures.curves(whole, "epoch", "accuracy", by="class", order=classes)
-        found.append(Figure(chart, "Accuracy on a sample of each class's training words. A band spans the seeds."))
+        found.append(
+            Figure(chart, "Accuracy by class over training", "On a sample of training words. A band spans the seeds.")
+        )
     if len(by_final):
         chart = figures.curves(by_final, "epoch", "accuracy", by="final", order=["vowel", "consonant"], panels="class")
-        found.append(Figure(chart, "The same by the lemma's final letter, where there are enough words."))
+        found.append(
+            Figure(chart, "Accuracy by the lemma's final letter", "Where there are enough words.", folded=True)
+        )
     if len(wrong):
         chart = figures.curves(wrong, "epoch", "share", by="class", order=classes, panels="gold_class")
-        found.append(Figure(chart, "Overgeneralisation: the share of each panel's words that get another class."))
+        found.append(Figure(chart, "Overgeneralisation", "The share of each panel's words that get another class."))
     if result.overregularisation is not None and len(result.overregularisation):
         chart = figures.curves(result.overregularisation, "epoch", "share", by="counted", order=["types", "tokens"])
-        caption = "Overregularisation: the share of irregular training words that get a regular form, as in “goed”."
-        found.append(Figure(chart, caption))
+        caption = "The share of irregular training words that get a regular form, as in “goed”."
+        found.append(Figure(chart, "Overregularisation", caption))
     if result.wug_by_epoch is not None:
         chart = figures.curves(result.wug_by_epoch, "epoch", "share", by="class", order=classes, panels="features")
-        found.append(Figure(chart, "The classes that it gives to words that do not exist."))
+        found.append(Figure(chart, "Classes given to nonce words over training", folded=True))
     return found or ["The data has no classes to follow."]

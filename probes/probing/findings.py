@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import joined, missed_lead, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import least_lead, score_of_seeds
 from morpholens.probes.probing.labels import ProbeRows
 from morpholens.probes.probing.seed_probes import LAST_STEP
@@ -16,6 +16,7 @@ class WhatProbesRead(Finding):
     `lead` is the probes' least over any baseline and the control task.
     """
 
+    topic, importance = "Macro F1 of probes", 2
     label: str | None
     baseline: str
     control_task: Estimate
@@ -27,6 +28,10 @@ class WhatProbesRead(Finding):
 
     def place(self, title: Titles) -> str:
         return f"{title(self.system)}'s encoder"
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        scores = {"the probes": self.estimate, self.baseline: self.control, "random classes": self.control_task}
+        return [*listed_evidence(scores), Evidence("the least lead", self.lead, Unit.POINTS)]
 
     def sentence(self, title: Titles = str) -> str:
         place, label = self.place(title), self.label or "the class that it will predict"

@@ -25,11 +25,12 @@ def blocks(result: Probing) -> list[Block]:
         joined(METHOD, str(result.notes)),
         *_by_class(real, state, result.classes),
         Table(
-            f1_by_step(last), "Macro F1 by step. The control task has random labels; baselines use the probes' rows."
+            f1_by_step(last), "Macro F1 by step", "The control task has random labels; baselines use the probes' rows."
         ),
         Figure(
             figures.heat_map(across.mean(), "step", "train_step", "macro_f1"),
-            "Macro F1 of probes trained at one step, at every step.",
+            "Macro F1 of probes trained at one step, at every step",
+            folded=True,
         ),
         *_over_training(result.rows, state),
     ]
@@ -37,7 +38,7 @@ def blocks(result: Probing) -> list[Block]:
         word = result.word.groupby(["step", "token", "class"], as_index=False)["share"].mean()
         word["read"] = word["step"].astype(str) + " " + word["token"]
         chart = figures.stacked(word, "read", result.classes)
-        found.append(Figure(chart, "The probes' belief after each token of one word."))
+        found.append(Figure(chart, "The probes' belief after each token of one word"))
     if result.maps is not None and len(result.maps):
         found += map_blocks(result.maps, last["sparsity"].mean())
     return found
@@ -50,11 +51,8 @@ def _by_class(real: pd.DataFrame, state: str, classes: list[str]) -> list[Figure
     of_state = figures.steps(long[long["component"] == state], "step", "f1", by="class", order=classes)
     of_each = figures.steps(long, "step", "f1", by="class", order=classes, panels="component")
     return [
-        Figure(
-            of_state,
-            f"How each class becomes readable from {state} as the word is read. A band spans probes and seeds.",
-        ),
-        Figure(of_each, "The same for each component."),
+        Figure(of_state, f"How each class becomes readable from {state}", "A band spans probes and seeds."),
+        Figure(of_each, "How each class becomes readable from each component", folded=True),
     ]
 
 
@@ -63,7 +61,7 @@ def _over_training(rows: pd.DataFrame, state: str) -> Iterator[Figure]:
     rows = rows[(rows["train_step"] == LAST_STEP) & (rows["step"] == LAST_STEP)]
     if rows.groupby("seed")["epoch"].nunique().max() > 1:
         chart = figures.curves(rows, "epoch", "macro_f1", by="task", order=["class", "control"])
-        yield Figure(chart, "Final-step probes over training. The gap between the lines is their selectivity.")
+        yield Figure(chart, "Final-step probes over training", "The gap between the lines is their selectivity.")
 
 
 def map_blocks(points: pd.DataFrame, sparsity: float) -> Iterator[Block]:
@@ -76,13 +74,13 @@ def map_blocks(points: pd.DataFrame, sparsity: float) -> Iterator[Block]:
         y=points["y"].astype(float).round(1),
     )
     yield (
-        f"Sparse probes drop {sparsity:.0%} of their weights. Each row below maps the dimensions that all five keep "
+        f"Sparse probes drop {sparsity:.0%} of their weights. Each figure below maps the dimensions that all five keep "
         "for one class, with t-SNE. Strong dots are words to which the probes give that class. Point at a dot for its "
         "word."
     )
     for (seed, name, dimensions), of_map in points.groupby(["seed", "class", "dimensions"], sort=False):
         chart = figures.scatter_row(of_map, ["features", "length", "last_letter", "final_vowel"], points)
-        yield Figure(chart, f"{name}, seed {seed}: {dimensions} dimensions.", folded=seed != points["seed"].iloc[0])
+        yield Figure(chart, f"Map of the class {name}, seed {seed}", f"From {dimensions} dimensions.", folded=True)
 
 
 def _commonest(values: pd.Series, among: pd.Series) -> pd.Series:

@@ -27,6 +27,7 @@ POSITIONS: dict[str, Callable[[int], int]] = {  # From a word's length.
     "a middle symbol": lambda length: length // 2,
     "the last symbol": lambda length: length - 1,
 }
+TITLE = "Inflections that follow a change of input"
 CAPTION = (
     "One part of a validation word is replaced by another training word's. The bar is the share of words whose "
     "predicted affix or stem change is then another: the longer, the more the model relies on that part."
@@ -47,8 +48,8 @@ class Reliance(Presentable):
 
         return [
             *filter(None, [self.notes.on_training_rows()]),
-            Figure(bars(self.rows, "changed", "share"), CAPTION),
-            Table(self.rows, "The same, with 95% intervals.", folded=True),
+            Figure(bars(self.rows, "changed", "share"), TITLE, CAPTION),
+            Table(self.rows, TITLE, folded=True),
         ]
 
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import opening, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, listed_evidence
 from morpholens.systems.protocol import System
 
 
@@ -11,7 +11,15 @@ from morpholens.systems.protocol import System
 class WhatItReliesOn(Finding):
     """`parts` of the input stand with their shares, from the largest, which is also the `estimate`."""
 
+    topic = "Inflections that follow a change of input"
     parts: dict[str, Estimate]
+
+    @property
+    def is_null(self) -> bool:
+        return not (self.estimate and self.estimate.value)
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence(self.parts)
 
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate

@@ -6,7 +6,7 @@ import pandas as pd
 
 from morpholens.cards.text import joined, missed_lead, percent
 from morpholens.core.models.sites import Site
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.uncertainty import difference, least, mean_change, seed_interval
 from morpholens.probes.replacements.trials import INTERCHANGE
 
@@ -18,6 +18,7 @@ class ReplacementEffect(Finding):
     `lead` is its least over each control, and over no effect at all.
     """
 
+    topic, importance = "The effect of changing an activation", 2
     method: str
     concept: str
     layer: int
@@ -28,6 +29,14 @@ class ReplacementEffect(Finding):
     @property
     def is_shown(self) -> bool:
         return self.lead.ends[0] > 0
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        assert self.estimate
+        effect, unit = self.estimate, Unit.POINTS
+        if self.method == INTERCHANGE:
+            effect, unit = Estimate.of(effect.value, (max(0, effect.ends[0]), effect.ends[1])), Unit.SHARE
+        effects = listed_evidence({self.method: effect, self.strongest_control: self.control}, unit)
+        return [*effects, Evidence("the least lead", self.lead, Unit.POINTS)]
 
     def sentence(self, title: Titles = str) -> str:
         assert self.estimate and self.control

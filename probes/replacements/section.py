@@ -1,6 +1,5 @@
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Table
-from morpholens.cards.text import joined
 from morpholens.core.models.sites import POSITIONS, Site
 from morpholens.probes.replacements.analysis import Replacements
 from morpholens.probes.replacements.trials import ERASURE, INTERCHANGE
@@ -25,12 +24,19 @@ def blocks(result: Replacements) -> list[Block]:
     group, site = GROUPS.get(result.method, result.concept), Site(result.layer, result.position)
     changed = result.words[result.words["counts"] & (result.words["effect"] > 0)].head(EXAMPLES)
     found: list[Block] = [
-        joined(METHODS[result.method], str(result.notes)),
-        Figure(chart, "The effect at each place, on the validation words that chose it."),
-        Table(result.rows, f"Effects on test words, in {site}.", headings={"group": group}),
+        METHODS[result.method],
+        str(result.notes),
+        Figure(chart, f"The effect of {result.method} at each place", "On the validation words that chose the place."),
+        Table(
+            result.rows,
+            f"Effects of {result.method} on test words",
+            f"In {site}.",
+            folded=True,
+            headings={"group": group},
+        ),
     ]
     if len(changed):
         found.append(
-            Table(changed[["lemma", "features", "before", "after"]], "Some words that it changes.", folded=True)
+            Table(changed[["lemma", "features", "before", "after"]], "Some words that it changes", folded=True)
         )
     return found

@@ -1,6 +1,5 @@
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Table
-from morpholens.cards.text import joined
 from morpholens.probes.sites.analysis import SiteProbing
 from morpholens.probes.sites.findings import BASELINE, CLASS, CONTROL, UNTRAINED
 
@@ -19,8 +18,13 @@ def blocks(result: SiteProbing) -> list[Block]:
     )
     baselines = result.rows[is_baseline].groupby("baseline", sort=False, as_index=False)["macro_f1"].mean()
     return [
-        joined(METHOD, str(result.notes)),
-        Figure(chart, "Macro F1 at the tags, at the lemma's last piece and at the point of answering."),
-        Table(result.by_site(), "Macro F1 by position and layer.", folded=True),
-        Table(baselines, "Macro F1 of guesses that need no network, on the same words."),
+        METHOD,
+        str(result.notes),
+        Figure(
+            chart,
+            "Macro F1 of probes by layer",
+            "At the tags, at the lemma's last piece and at the point of answering.",
+        ),
+        Table(result.by_site(), "Macro F1 of probes by layer", folded=True),
+        Table(baselines, "Macro F1 of guesses that need no network", "On the same words.", folded=True),
     ]

@@ -24,8 +24,8 @@ from morpholens.systems.protocol import GivesReasons, Inflects, Scores, System
 
 CONDITION = ["compound", "features", "group"]
 LISTED_WORDS = 30
-RATINGS_CAPTION = "Correlations of each form's probability with its rating. A liking for one group is enough for “all”."
-GROUP_CAPTION = "Differences between the groups. The intervals hold together; the p-values take these words as fixed."
+RATINGS_CAPTION = "A liking for one group is enough for “all”."
+GROUP_CAPTION = "The intervals hold together; the p-values take these words as fixed."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,7 +53,12 @@ class WugTest(Presentable):
     def ratings_table(self) -> Table:
         assert self.ratings is not None
         shown = self.ratings.rename(columns={"interval": "r_range"}).dropna(axis=1, how="all")
-        return Table(shown, RATINGS_CAPTION, headings={"r_range": "95% interval of r"})
+        return Table(
+            shown,
+            "Correlation of each form's probability with its rating",
+            RATINGS_CAPTION,
+            headings={"r_range": "95% interval of r"},
+        )
 
     def blocks(self) -> list[Block]:
         from morpholens.probes.wug.section import blocks
@@ -66,7 +71,7 @@ class WugTest(Presentable):
         return [
             Table(answers, "The first seed's answers (all with --out):"),
             Table(wide_shares(self.shares, CONDITION), "Classes, over all seeds:"),
-            Table(self.group_effect, GROUP_CAPTION),
+            Table(self.group_effect, "Differences between the groups:", GROUP_CAPTION),
             Table(self.speakers, "Correlation with speakers:"),
             *([] if self.ratings is None else [self.ratings_table()]),
             *(self.enforced.summary() if self.enforced else []),

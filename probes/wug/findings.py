@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from morpholens.cards.text import joined, with_interval
-from morpholens.core.results import Estimate, Finding, Titles
+from morpholens.core.results import Estimate, Evidence, Finding, Titles, Unit, listed_evidence
 from morpholens.core.rows import by_seed
 from morpholens.core.uncertainty import share_estimate
 from morpholens.probes.wug.ratings import ALL
@@ -15,6 +15,7 @@ from morpholens.systems.protocol import System
 class FavouriteClass(Finding):
     """`control` is the share of the `runner_up`, if any other class is chosen."""
 
+    topic, importance = "Classes given to nonce words", 3
     inflection_class: str
     runner_up: str | None
 
@@ -22,6 +23,10 @@ class FavouriteClass(Finding):
     def is_shown(self) -> bool:
         assert self.estimate
         return self.control is None or self.control.lies_below(self.estimate)
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        shares = {self.inflection_class: self.estimate, self.runner_up: self.control}
+        return listed_evidence({f"the class {name}": share for name, share in shares.items()})
 
     def sentence(self, title: Titles = str) -> str:
         start = f"For words that do not exist, {title(self.system)}"
@@ -58,11 +63,19 @@ def favourite_class(name: str, answered: pd.DataFrame) -> Finding:
 class LikeSpeakers(Finding):
     """Pearson's r within each group of forms."""
 
+    topic, importance = "Correlation with speakers’ ratings", 3
     by_group: dict[str, Estimate]
 
     @property
     def shown_groups(self) -> list[str]:
         return [group for group, r in self.by_group.items() if r.ends[0] > 0]
+
+    @property
+    def is_null(self) -> bool:
+        return not self.shown_groups
+
+    def evidence(self, title: Titles = str) -> list[Evidence]:
+        return listed_evidence({f"{group} forms": r for group, r in self.by_group.items()}, Unit.CORRELATION)
 
     def sentence(self, title: Titles = str) -> str:
         def listed(groups: list[str]) -> str:

@@ -1,10 +1,9 @@
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Heading, Table
-from morpholens.cards.text import joined
 from morpholens.probes.wug.analysis import GROUP_CAPTION, LISTED_WORDS, WugTest
 
 SPEAKERS = (
-    "Correlation with speakers, with 95% intervals over words and seeds. Class frequencies alone give a high r; "
+    "The 95% intervals are over words and seeds. Class frequencies alone give a high r; "
     "r within counts only what depends on the word."
 )
 
@@ -17,25 +16,26 @@ def blocks(result: WugTest) -> list[Block]:
     words = ", ".join(rows.loc[rows["compound"] == "", "lemma"].unique()[:LISTED_WORDS])
     chosen = plain.loc[plain["share"] > 0, ["condition", "class", "share", "interval"]]
     found: list[Block] = [
-        joined(f"The system inflects words that do not exist: {words}.", str(result.notes)),
-        Figure(figures.stacked(plain, "condition", classes), "The classes of its answers, over all seeds."),
-        Table(chosen, "Intervals allow for words and seeds.", folded=True),
+        f"The words do not exist: {words}.",
+        str(result.notes),
+        Figure(figures.stacked(plain, "condition", classes), "Classes given to nonce words", "Over all seeds."),
+        Table(chosen, "Classes given to nonce words", "Intervals allow for words and seeds.", folded=True),
     ]
     if len(compounds):
         chart = figures.stacked(compounds, "condition", classes)
-        found.append(Figure(chart, "The same words as the heads of compounds."))
+        found.append(Figure(chart, "Classes given to nonce words as the heads of compounds", folded=True))
     if len(result.group_effect):
-        found.append(Table(result.group_effect, GROUP_CAPTION, folded=True))
+        found.append(Table(result.group_effect, "Differences between groups of words", GROUP_CAPTION, folded=True))
     if len(result.speakers):
-        found.append(Table(result.speakers, SPEAKERS))
+        found.append(Table(result.speakers, "Correlation with speakers", SPEAKERS))
     if result.rated_forms is not None:
         chart = figures.named_points(result.rated_forms, "probability", "rating", "form", by="group", panels="system")
         found += [
             result.ratings_table(),
-            Figure(chart, "Each form's rating, by the probability that a system gives it."),
+            Figure(chart, "Speakers' ratings and the systems' probabilities", "Point at a dot for its form."),
         ]
     if "reason" in rows:
-        found.append(Table(rows[["lemma", "features", "prediction", "reason"]], "Why it answers so.", folded=True))
+        found.append(Table(rows[["lemma", "features", "prediction", "reason"]], "Why it answers so", folded=True))
     if result.enforced:
         found += [Heading(result.enforced.title), *result.enforced.blocks()]
     return found

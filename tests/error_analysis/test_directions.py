@@ -56,7 +56,12 @@ def test_the_default_class_comes_from_the_data():
 
 
 def test_russian_errors_beside_a_fleeting_vowel(shared):
-    found = errors_of("N;ACC;PL", ["кусок куски кусков", "зайка заек зайки", "владелец владельцев владельцы"], "sigmorphon2016/russian", language="ru")
+    found = errors_of(
+        "N;ACC;PL",
+        ["кусок куски кусков", "зайка заек зайки", "владелец владельцев владельцы"],
+        "sigmorphon2016/russian",
+        language="ru",
+    )
     assert all("animacy" in labels and "alternation" not in labels for labels in found["categories"])
     kept = errors_of("N;DAT;SG", ["пудель пуделю пудлю", "стебель стеблю стебелю"], language="ru")
     assert [details[0] for details in kept["details"]] == ["a fleeting е dropped", "a fleeting е kept"]

@@ -117,7 +117,7 @@ def test_reliance_finds_what_the_toy_language_depends_on(trained, toy_file):
 
 def test_latex_keeps_text_as_text():
     lines = as_latex(Table(pd.DataFrame({"a_b": ["[x] 5% & \\input{y}", "--~"], "accuracy": [0.5, 1.0]}))).splitlines()
-    assert lines[4:6] == [r"{[}x] 5\% \& \textbackslash{}input\{y\} & 50.0\% \\", r"-{}-\textasciitilde{} & 100.0\% \\"]
+    assert lines[8:10] == [r"{[}x] 5\% \& \textbackslash{}input\{y\} & 50.0\% \\", r"-{}-\textasciitilde{} & 100.0\% \\"]
 
 
 def test_verdicts_follow_from_the_numbers():
