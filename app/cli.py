@@ -110,7 +110,7 @@ def run(arguments: list[str]) -> int:
         message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
         print("morpholens:", " ".join(message.splitlines()), file=sys.stderr)
         return 2
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         return 130
     finally:
         logger.removeHandler(handler)

@@ -32,7 +32,7 @@ class ResultFrame(pd.DataFrame):
     _inputs: Sequence[Path]
 
     @classmethod
-    def of(cls, result: Presentable, inputs: Sequence[Any] = ()) -> "ResultFrame":
+    def of(cls, result: Presentable, inputs: Sequence[Any] = ()) -> ResultFrame:
         """`inputs` are what the analysis read, which `save` never replaces."""
         written = result.as_written()
         frame = cls(written.rows)

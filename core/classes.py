@@ -63,7 +63,7 @@ class ClassScheme:
         """Whether each cell has classes of its own."""
         return not self.patterns or self.patterns[0].cell is not None
 
-    def for_words_of(self, language: Language, segmenter: Segmenter) -> "ClassScheme":
+    def for_words_of(self, language: Language, segmenter: Segmenter) -> ClassScheme:
         return replace(self, segmenter=segmenter, vowels=language.vowels)
 
     def fold(self, word: str) -> str:
@@ -122,7 +122,7 @@ class ClassScheme:
         return {"name": self.name, "ignore_diacritics": self.ignore_diacritics, "patterns": patterns}
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "ClassScheme":
+    def from_json(cls, content: Mapping[str, Any]) -> ClassScheme:
         patterns = tuple(Pattern(*pattern) for pattern in content["patterns"])
         return cls(content["name"], patterns, content["ignore_diacritics"])
 

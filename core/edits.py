@@ -112,7 +112,7 @@ def anchored_rule(lemma: str, form: str) -> AnchoredRule:
 def anchored_rules(lemmas: Sequence[str], forms: Sequence[str]) -> list[AnchoredRule]:
     """Of many pairs. The aligner passes over a shared beginning, so pairs that differ only there are aligned once."""
     rule_of = cache(anchored_rule)
-    starts = (max(0, shared - 1) for shared in map(Prefix.similarity, lemmas, forms))
+    starts = (max(0, shared - 1) for shared in map(Prefix.similarity, lemmas, forms, strict=True))
     return [rule_of(lemma[start:], form[start:]) for lemma, form, start in zip(lemmas, forms, starts, strict=True)]
 
 

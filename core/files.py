@@ -41,7 +41,7 @@ def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         return {**json.loads(path.read_text(encoding="utf-8"))}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"{path}: damaged; it is not a JSON object") from None
 
 

@@ -33,7 +33,7 @@ class Convention:
     exceptions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Convention":
+    def of(cls, words: Sequence[str]) -> Convention:
         """What most of the words do."""
         words = [word for word in words if not word.isascii()]
         sample = words[:: len(words) // SAMPLED_WORDS + 1]
@@ -51,7 +51,7 @@ class Convention:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    def __or__(self, other: "Convention") -> "Convention":
+    def __or__(self, other: Convention) -> Convention:
         """What both show. Where they differ, `other` prevails."""
         kept = {cluster: text for cluster, text in self.exceptions.items() if other.spell(text) == text}
         return Convention(

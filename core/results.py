@@ -19,7 +19,7 @@ class Estimate:
     interval: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, value: float, interval: Any) -> "Estimate":
+    def of(cls, value: float, interval: Any) -> Estimate:
         low, high = interval
         return cls(float(value), (float(low), float(high)))
 
@@ -28,7 +28,7 @@ class Estimate:
         assert self.interval
         return list(self.interval)
 
-    def lies_below(self, other: "Estimate") -> bool:
+    def lies_below(self, other: Estimate) -> bool:
         """Whether its whole interval does."""
         return bool(self.interval and other.interval and self.interval[1] < other.interval[0])
 

@@ -36,7 +36,7 @@ class Segmenter:
     dotless_i: bool = False
 
     @classmethod
-    def from_json(cls, name: str, notation: Mapping[str, Any] | None) -> "Segmenter":
+    def from_json(cls, name: str, notation: Mapping[str, Any] | None) -> Segmenter:
         saved = notation or {}
         if name not in (*KINDS, "inventory"):
             raise InputError(f"the segmenter {name!r} is unknown; upgrade morpholens")
@@ -48,7 +48,7 @@ class Segmenter:
             dotless_i=saved.get("dotless_i", False),
         )
 
-    def with_case_of(self, words: Sequence[str], language_code: str | None = None) -> "Segmenter":
+    def with_case_of(self, words: Sequence[str], language_code: str | None = None) -> Segmenter:
         """With the pairs of capital and small letters that these words, or their language, call for."""
         counts = Counter("".join(words[:: len(words) // SAMPLED_WORDS + 1]))
         letters = [letter for letter, _ in counts.most_common() if letter.isalpha()]

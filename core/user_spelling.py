@@ -21,12 +21,12 @@ class UserSpelling:
     sources: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "UserSpelling":
+    def of(cls, texts: Iterable[str]) -> UserSpelling:
         """From words as the user wrote them."""
         source = SEPARATOR.join(texts)
         return cls() if source.isascii() else cls((source,))
 
-    def __or__(self, other: "UserSpelling") -> "UserSpelling":
+    def __or__(self, other: UserSpelling) -> UserSpelling:
         """What both show. Where they differ, `other` prevails."""
         return UserSpelling(self.sources + other.sources)
 

@@ -43,7 +43,7 @@ class Assignment(NamedTuple):
     module_path: list[str]
 
     @classmethod
-    def of(cls, tasks: Sequence[Callable[[], Any]]) -> "Assignment":
+    def of(cls, tasks: Sequence[Callable[[], Any]]) -> Assignment:
         return cls(cloudpickle.dumps(list(tasks)), os.getcwd(), dict(os.environ), list(sys.path))  # noqa: PTH109
 
     def open(self) -> list[Callable[[], Any]]:
@@ -112,7 +112,7 @@ class Worker:
     def _receive(self) -> tuple[str, Any]:
         try:
             message = self.connection.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise OSError(KILLED) from None
         return pickle.loads(message)
 
@@ -211,7 +211,7 @@ def serve(descriptor: int) -> None:
     try:
         send("ready", None)
         _run_assignments(connection, send)
-    except (EOFError, ConnectionError):  # The caller has gone.
+    except EOFError, ConnectionError:  # The caller has gone.
         os._exit(1)
 
 

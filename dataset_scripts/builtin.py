@@ -278,7 +278,7 @@ def _file_names(repository: str) -> list[str]:
         return [entry["name"] + "/" * (entry["type"] == "dir") for entry in json.loads(listing.read_bytes())]
     except InputError:
         return []
-    except (ValueError, TypeError, KeyError):  # Such as a proxy's page in its place.
+    except ValueError, TypeError, KeyError:  # Such as a proxy's page in its place.
         listing.unlink()
         return []
 

@@ -128,7 +128,7 @@ class Corpus:
             raise InputError(f"{self.name} has no {name} rows; choose --split from {filled}, all")
         return self.splits[known].reset_index(drop=True)
 
-    def folds(self, count: int) -> list["Corpus"]:
+    def folds(self, count: int) -> list[Corpus]:
         """For cross-validation over all rows: each has one fold as its test rows, and no validation rows."""
         rows = self.split("all")
         options = self.options
@@ -142,7 +142,7 @@ class Corpus:
             for fold in range(1, count + 1)
         ]
 
-    def sample(self, size: int) -> "Corpus":
+    def sample(self, size: int) -> Corpus:
         """With at most `size` rows in each split, chosen by whole lemmas."""
         splits = {name: sample_lemmas(rows, size) if len(rows) > size else rows for name, rows in self.splits.items()}
         return replace(self, splits=splits, options=self.options | {"sample": size, "part_of": self.checksum})
@@ -161,7 +161,7 @@ class Corpus:
             recipe=recipe,
         )
 
-    def to_datasets(self) -> "DatasetDict":
+    def to_datasets(self) -> DatasetDict:
         """In the user's spelling. It, and whatever `filter`, `map` or `select` make of it, remember this data set."""
         import datasets
 

@@ -28,7 +28,7 @@ def card_metadata(card: Path) -> dict[str, Any]:
     block = REGEX_YAML_BLOCK.search(peek(card).removeprefix("\ufeff"))
     try:
         metadata = yaml.load(block[2], _Loader) if block else None
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         return {}
     return metadata if isinstance(metadata, dict) else {}
 

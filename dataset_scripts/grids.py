@@ -86,7 +86,7 @@ def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
     return grid
 
 
-def grid_of_table(table: "pd.DataFrame | Dataset", source: str) -> Grid:
+def grid_of_table(table: pd.DataFrame | Dataset, source: str) -> Grid:
     """A DataFrame or Dataset, to be checked as a file is."""
     if isinstance(table, pd.DataFrame):
         in_index = [name for name in table.index.names if name is not None and name not in table.columns]
@@ -184,7 +184,7 @@ def _json_lines(path: Path, text: str) -> dict[int, dict[str, Any]]:
         if content.strip():
             try:
                 records[line] = {**json.loads(content)}
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 raise InputError(f"{path}, line {line}: needs one object on each line, or one array of them") from None
     return records
 

@@ -30,7 +30,7 @@ class HubId:
     revision: str | None = None
 
     @classmethod
-    def parse(cls, name: str) -> "HubId":
+    def parse(cls, name: str) -> HubId:
         match = HUB_ID.fullmatch(name)
         return cls(match[1], config=match[2] or match[4], revision=match[3]) if match else cls(name)
 

@@ -53,7 +53,7 @@ class _NamedColumns:
     headings: dict[str, str]
 
     @classmethod
-    def parse(cls, columns: str | None) -> "_NamedColumns":
+    def parse(cls, columns: str | None) -> _NamedColumns:
         parts = [part.strip() for part in columns.split(",")] if columns else []
         pairs = [part.split("=", 1) for part in parts if "=" in part]
         headings = {role.strip().lower(): heading.strip() for role, heading in pairs}

@@ -27,14 +27,14 @@ class Provenance:
     has_marks: bool  # Some of its forms are marks for "no form", as in a built-in data set.
 
     @classmethod
-    def of(cls, table: object) -> "Provenance | None":
+    def of(cls, table: object) -> Provenance | None:
         description = getattr(getattr(table, "info", None), "description", "")
         try:
             return cls(**json.loads(description)[KEY])
-        except (ValueError, TypeError, KeyError):  # Anybody else's description.
+        except ValueError, TypeError, KeyError:  # Anybody else's description.
             return None
 
-    def dataset(self, rows: pd.DataFrame, split: str) -> "Dataset":
+    def dataset(self, rows: pd.DataFrame, split: str) -> Dataset:
         import datasets
 
         info = datasets.DatasetInfo(

@@ -37,7 +37,7 @@ class ReadOptions:
     split_seed: int | None = None
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+    def among(cls, arguments: Mapping[str, Any]) -> ReadOptions:
         """Those of a function's `arguments` that are about reading."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
@@ -60,7 +60,7 @@ class SavedOptions:
     vowels: tuple[str, ...] = ()  # For a segmenter that is yet to be chosen.
 
     @classmethod
-    def of(cls, model: Description) -> "SavedOptions":
+    def of(cls, model: Description) -> SavedOptions:
         data = model.data or {}
         return cls(model.language, model.tags, model.packing.segmenter, data.get("options", {}), data.get("name"))
 
@@ -69,11 +69,11 @@ class SavedOptions:
         """None if there is no model."""
         return KnownTags(frozenset(self.tags), self.language) if self.tags or self.segmenter else None
 
-    def without_split(self) -> "SavedOptions":
+    def without_split(self) -> SavedOptions:
         options = {name: value for name, value in self.options.items() if not name.startswith("split_")}
         return replace(self, options=options)
 
-    def with_provenance(self, provenance: Provenance, reading: ReadOptions) -> "SavedOptions":
+    def with_provenance(self, provenance: Provenance, reading: ReadOptions) -> SavedOptions:
         """With the options that a Dataset was loaded with. A model's symbols, or those that are asked for, prevail."""
         options = {**self.without_split().options, **provenance.options}
         if self.segmenter or reading.segments is not None:

@@ -9,7 +9,7 @@ from morpholens.dataset_scripts.grids import TableSource, open_grid
 from morpholens.dataset_scripts.tables import rows_of_grid
 
 
-def read_scheme(table: "TableSource | None", encoding: str = "utf-8") -> ClassScheme | None:
+def read_scheme(table: TableSource | None, encoding: str = "utf-8") -> ClassScheme | None:
     """A table with the columns class, lemma and form, and a pattern in each row."""
     if table is None:
         return None

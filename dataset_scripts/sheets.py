@@ -42,7 +42,7 @@ def read_sheet(path: Path) -> Sheet:
 
     try:
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
+    except zipfile.BadZipFile, KeyError:
         raise InputError(f"{path}: not an xlsx workbook, or a damaged one") from None
     filled = {sheet.title: rows for sheet in book if any(map(any, rows := _values(sheet)))}
     tables = {title: rows for title, rows in filled.items() if any(map(_is_header, rows))} or filled

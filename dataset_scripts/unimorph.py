@@ -71,5 +71,5 @@ def _lines(file: Path) -> Iterator[bytes]:
         else:
             with OPENERS.get(file.suffix, open)(file, "rb") as lines:
                 yield from lines
-    except (EOFError, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile):
+    except EOFError, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile:
         raise InputError(f"{file}: damaged; delete it to download it again") from None

@@ -66,7 +66,7 @@ class Predictions:
     def seed_accuracies(self) -> list[float]:
         return self.is_right_by_seed.mean(0).tolist() if self.seeds else []
 
-    def of_seed(self, seed: int) -> "Predictions":
+    def of_seed(self, seed: int) -> Predictions:
         forms = self.answers.by_seed[seed]
         return replace(self, answers=Answers(forms, {seed: forms}))
 

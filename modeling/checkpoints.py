@@ -41,7 +41,7 @@ def _read_weights(
     names = {key: name for name, key in layers_class.saved_keys.items()}
     try:
         weights = {names.get(key, key): weight for key, weight in load_file(file).items()}
-    except (SafetensorError, FileNotFoundError):
+    except SafetensorError, FileNotFoundError:
         raise InputError(f"{file} is missing or damaged") from None
     if {name: weight.shape for name, weight in weights.items()} != shapes:
         raise InputError(f"{file} does not hold the weights that config.json describes")

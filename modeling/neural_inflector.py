@@ -55,11 +55,11 @@ class NeuralInflector(Inflector):
         return {name: value for name, value in vars(self).items() if name != "_speller"}
 
     @staticmethod
-    def of_network(network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> "NeuralInflector":
+    def of_network(network: Network, seeds: list[int], vectors: LemmaVectors | None = None) -> NeuralInflector:
         return (SteerableInflector if network.is_steerable else NeuralInflector)(network, seeds, vectors)
 
     @staticmethod
-    def ensemble(members: Sequence["NeuralInflector"]) -> "NeuralInflector":
+    def ensemble(members: Sequence[NeuralInflector]) -> NeuralInflector:
         """Of models that were trained together. It has the first one's stored rows."""
         first = members[0]
         seeds = [seed for member in members for seed in member.seeds]
@@ -96,7 +96,7 @@ class NeuralInflector(Inflector):
         model = self.architecture.layers_class.from_seed(self.network.config, self.seeds[0])
         return self.member(0).with_weights({name: weight.detach() for name, weight in model.named_parameters()})
 
-    def at_epoch(self, epoch: int) -> "NeuralInflector":
+    def at_epoch(self, epoch: int) -> NeuralInflector:
         run = cast(NeuralInflector, super().at_epoch(epoch))
         return run if run.seeds == self.seeds else run.member(run.seeds.index(self.seeds[0]))
 
@@ -168,7 +168,7 @@ class NeuralInflector(Inflector):
             alike[len(query.tags) * self.network.reads_tags, len(query.lemma)].append(row)
         for (tags, letters), rows in alike.items():
             steps = {TAGS: range(tags), LEMMA: range(tags + letters - 1, tags + letters)}
-            for batch in map(list, batched(rows, TRACED_POSITIONS // (tags + letters + 1) + 1)):
+            for batch in map(list, batched(rows, TRACED_POSITIONS // (tags + letters + 1) + 1, strict=False)):
                 words, tap = [queries[row] for row in batch], Tap(steps, of_rows(replacements, batch))
                 source = torch.from_numpy(self.sources(words).padded(np.arange(len(words)))).to(self.device)
                 network = first.network.tapped(tap)
@@ -277,7 +277,7 @@ class NeuralInflector(Inflector):
         """Each seed's whole beam with the unseen letters put back. That can change a form, so it is rescored."""
         is_steered = shifts is not None and shifts.any()  # `scores` knows nothing of a shift, so the order stands.
         for seed, beams in enumerate(self._search(queries, beam, beam, shifts, UNKNOWN)):
-            restored = list(map(self._with_letters_restored, queries, beams))
+            restored = list(map(self._with_letters_restored, queries, beams, strict=True))
             yield restored if is_steered else self.member(seed)._rescored(queries, restored)
 
     def _with_letters_restored(self, query: Query, ranked: list[Candidate]) -> list[Candidate]:

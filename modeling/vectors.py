@@ -34,7 +34,7 @@ class LemmaVectors:
     A pickled copy takes along the vectors found so far, and calls `reopen` only if it is asked for others.
     """
 
-    def __init__(self, record: dict[str, Any], lookup: Lookup | None, reopen: Callable[[], "LemmaVectors"]) -> None:
+    def __init__(self, record: dict[str, Any], lookup: Lookup | None, reopen: Callable[[], LemmaVectors]) -> None:
         self.record = record
         self.lookup = lookup
         self.reopen = reopen

@@ -158,7 +158,7 @@ def _load_rules(architecture: str, folder: Path, config: dict[str, Any]) -> Infl
     try:
         description = Description.from_config(config, get_language(config.get("language")))
         return RULE_LEARNERS[architecture](description, read_json(folder / RULES))
-    except (KeyError, TypeError, ValueError, FileNotFoundError):
+    except KeyError, TypeError, ValueError, FileNotFoundError:
         raise InputError(f"{folder / RULES} is missing or damaged") from None
 
 

@@ -62,7 +62,7 @@ class GoldRows:
         """How many of the rows that were asked for are training rows, whether left out or not."""
         return None if self.is_training_row is None else self.left_out + int(self.is_training_row.sum())
 
-    def held_out(self) -> "GoldRows":
+    def held_out(self) -> GoldRows:
         """Without the system's training rows, unless the training split or all rows were asked for."""
         seen = self.is_training_row
         if seen is None or not seen.any() or self.split == "all" or split_named(self.split or "") == "train":
@@ -87,13 +87,13 @@ class Materials:
     whole: Corpus | None = None
 
     @classmethod
-    def for_system(cls, system: System, data: Data | None, options: AnalysisOptions) -> "Materials":
+    def for_system(cls, system: System, data: Data | None, options: AnalysisOptions) -> Materials:
         corpus = corpus_for(system, data, options.reading)
         known = training_rows(system, corpus)
         return cls(corpus, scheme_for(system, corpus, options), options.cell, (known,) if known else ())
 
     @classmethod
-    def of_data(cls, data: Data, options: AnalysisOptions) -> "Materials":
+    def of_data(cls, data: Data, options: AnalysisOptions) -> Materials:
         corpus = load_corpus(data, options.reading)
         return cls(corpus, scheme_for(None, corpus, options), options.cell)
 

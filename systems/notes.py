@@ -29,7 +29,7 @@ class Notes:
     is_pretrained: bool | None = None
 
     @classmethod
-    def of(cls, system: System, rows: pd.DataFrame | None = None, gold: GoldRows | None = None) -> "Notes":
+    def of(cls, system: System, rows: pd.DataFrame | None = None, gold: GoldRows | None = None) -> Notes:
         """`rows` are the words that it answered, and `gold` the real words that the figures rest on, if any."""
         described = system if isinstance(system, Described) else None
         unseen = described.count_unseen(*questions(rows)) if described and rows is not None else {}

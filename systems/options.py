@@ -35,7 +35,7 @@ class AnalysisOptions:
     has_several_systems: bool = False  # Then each takes the options that suit it.
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "AnalysisOptions":
+    def among(cls, arguments: Mapping[str, Any]) -> AnalysisOptions:
         """Those of a function's `arguments` that have these names."""
         given = {field.name: arguments[field.name] for field in fields(cls) if field.name in arguments}
         return cls(ReadOptions.among(arguments), **given)

@@ -40,7 +40,7 @@ class Template:
             raise InputError("--prompt must not hold {form}: it ends where the form begins")
 
     @classmethod
-    def default(cls, *, is_chat: bool) -> "Template":
+    def default(cls, *, is_chat: bool) -> Template:
         """A chat model would answer in a sentence, so that is begun for it."""
         return cls(QUESTION, lead=SENTENCE) if is_chat else cls(PLAIN)
 

@@ -86,10 +86,10 @@ class HasActivations(Inflects, Protocol):
     def epochs(self) -> list[int | None]:
         """For how long each seed was trained."""
 
-    def member(self, index: int) -> "HasActivations":
+    def member(self, index: int) -> HasActivations:
         """One seed alone."""
 
-    def untrained(self) -> "HasActivations":
+    def untrained(self) -> HasActivations:
         """The first seed as it was before training."""
 
     def traces(self, rows: pd.DataFrame) -> Iterator[Trace]: ...
@@ -105,9 +105,9 @@ class Steerable(HasActivations, Protocol):
 class HasSites(Inflects, Protocol):
     """Its activations can be read and replaced, by layer and position. These methods use its first seed."""
 
-    def member(self, index: int) -> "HasSites": ...
+    def member(self, index: int) -> HasSites: ...
 
-    def untrained(self) -> "HasSites": ...
+    def untrained(self) -> HasSites: ...
 
     def read_sites(self, rows: pd.DataFrame) -> BySite: ...
 

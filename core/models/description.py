@@ -66,7 +66,7 @@ class Description:
         scheme: ClassScheme,
         data: dict[str, Any],
         recipe: dict[str, Any],
-    ) -> "Description":
+    ) -> Description:
         words = [*rows["lemma"].tolist(), *rows["form"].tolist()]
         vocabulary = Vocabulary.from_rows(words, rows["features"], segmenter)
         notation = segmenter.notation
@@ -86,7 +86,7 @@ class Description:
         )
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], language: Language) -> "Description":
+    def from_config(cls, config: Mapping[str, Any], language: Language) -> Description:
         """`language` is the one whose code the config holds."""
         saved = {field.name: config[field.name] for field in fields(cls) if field.name in config}
         saved["language"] = language

@@ -39,7 +39,7 @@ class Source(Protocol):
     def history(self) -> pd.DataFrame: ...
     def split(self) -> pd.DataFrame | None: ...
     def kept_epochs(self) -> list[int]: ...
-    def at_epoch(self, epoch: int) -> "Inflector": ...
+    def at_epoch(self, epoch: int) -> Inflector: ...
 
 
 class Inflector(ABC):
@@ -109,7 +109,7 @@ class Inflector(ABC):
         else:  # Here nobody asks what a seed's own beam would find.
             best = self._winners(queries, self.candidates(queries, 1, 1), beam)
         forms = self._best_forms(queries, best)
-        return list(map(code_point_restorer(self.description, lemmas), lemmas, forms))
+        return list(map(code_point_restorer(self.description, lemmas), lemmas, forms, strict=True))
 
     def n_best(
         self,
@@ -134,7 +134,7 @@ class Inflector(ABC):
         lemmas = listed_words(lemmas, "lemma")
         queries = self._queries(lemmas, features, ignore_unseen_tags)
         restore = code_point_restorer(self.description, lemmas)
-        beams = map(self._as_written, queries, self._beams(queries, n, beam))
+        beams = map(self._as_written, queries, self._beams(queries, n, beam), strict=True)
         return [
             [Candidate(restore(lemma, form), score) for form, score in ranked[:n]]
             for lemma, ranked in zip(lemmas, beams, strict=True)
@@ -174,7 +174,7 @@ class Inflector(ABC):
         queries = self._queries(lemmas, features, ignore_unseen_tags=True)
         restore = code_point_restorer(self.description, lemmas)
         by_seed = self._forms_by_seed(queries, self.candidates(queries, 1, beam))
-        return {seed: list(map(restore, lemmas, forms)) for seed, forms in by_seed.items()}
+        return {seed: list(map(restore, lemmas, forms, strict=True)) for seed, forms in by_seed.items()}
 
     def raw(self) -> Self:
         """This inflector without the repair of unseen letters and other spellings, as the papers' models ran."""
@@ -205,7 +205,7 @@ class Inflector(ABC):
 
     def n_best_by_seed(self, rows: pd.DataFrame, n: int) -> list[list[list[Candidate]]]:
         queries = self.queries(rows)
-        return [list(map(self._as_written, queries, beams)) for beams in self.candidates(queries, n, n)]
+        return [list(map(self._as_written, queries, beams, strict=True)) for beams in self.candidates(queries, n, n)]
 
     def score_by_seed(self, rows: pd.DataFrame, column: str) -> np.ndarray:
         queries = self.queries(rows)
@@ -214,7 +214,7 @@ class Inflector(ABC):
     def kept_epochs(self) -> list[int]:
         return self.source.kept_epochs() if self.source else []
 
-    def at_epoch(self, epoch: int) -> "Inflector":
+    def at_epoch(self, epoch: int) -> Inflector:
         if self.source is None:
             raise InputError("kept epochs need a model that was loaded from a folder or the Hub")
         earlier = self.source.at_epoch(epoch)
@@ -292,7 +292,7 @@ class Inflector(ABC):
             raise InputError(f"{len(queries)} lemmas but {len(words)} forms")
         if not self.repairs:
             return list(map(self.description.pack, words))
-        packed = list(map(self.description.packing.pack, map(self._speller.read_form, queries, words)))
+        packed = list(map(self.description.packing.pack, map(self._speller.read_form, queries, words, strict=True)))
         # Where the user's spelling hides letters, a form stands for the best candidate that is written so.
         unsure = [row for row, query in enumerate(queries) if self._speller.may_hide_letters(query, words[row])]
         beams = self._beams([queries[row] for row in unsure], self.beam, self.beam) if unsure else []

@@ -48,7 +48,7 @@ class RunFolder:
         return (self.path / RUN).exists()
 
     @property
-    def fold_runs(self) -> list["RunFolder"]:
+    def fold_runs(self) -> list[RunFolder]:
         size = len(self.seeds) // max(1, self.folds)
         return [RunFolder(self.path / f"fold-{i + 1}", self.seeds[i * size :][:size]) for i in range(self.folds)]
 

@@ -25,7 +25,7 @@ class Vocabulary:
     tags: list[str]
 
     @classmethod
-    def from_rows(cls, words: Iterable[str], cells: Iterable[str], segmenter: Segmenter) -> "Vocabulary":
+    def from_rows(cls, words: Iterable[str], cells: Iterable[str], segmenter: Segmenter) -> Vocabulary:
         counts = Counter(chain.from_iterable(map(segmenter.split, words)))
         tags = {tag for cell in set(cells) for tag in unfold(parse_tags(cell))}
         return cls(sorted(counts, key=lambda symbol: (-counts[symbol], symbol)), sorted(tags))
@@ -87,7 +87,7 @@ class Sequences:
         return len(self.lengths)
 
     @classmethod
-    def of(cls, sequences: Iterable[Sequence[int]]) -> "Sequences":
+    def of(cls, sequences: Iterable[Sequence[int]]) -> Sequences:
         ids, lengths = array("i"), array("q")
         for sequence in sequences:
             ids.extend(sequence)
@@ -95,26 +95,26 @@ class Sequences:
         return cls(np.array(ids, np.int32), np.array(lengths, np.int64))
 
     @classmethod
-    def of_padded(cls, padded: np.ndarray) -> "Sequences":
+    def of_padded(cls, padded: np.ndarray) -> Sequences:
         """From sequences along the last axis."""
         is_token = padded != PAD
         return cls(padded[is_token], is_token.sum(-1).ravel())
 
     @classmethod
-    def of_texts(cls, texts: Sequence[str]) -> "Sequences":
+    def of_texts(cls, texts: Sequence[str]) -> Sequences:
         """From texts whose code points are the ids."""
         ids = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<i4")
         return cls(ids.astype(np.int32), np.fromiter(map(len, texts), np.int64, len(texts)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+    def joined(cls, parts: Sequence[Sequences]) -> Sequences:
         return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts]))
 
     def texts(self) -> list[str]:
         whole = as_text(self.ids)
         return [whole[start:end] for start, end in pairwise([*self.starts.tolist(), len(whole)])]
 
-    def below(self, limit: int) -> "Sequences":
+    def below(self, limit: int) -> Sequences:
         is_kept = self.ids < limit
         kept_before = np.concatenate([[0], is_kept.cumsum()])
         return Sequences(self.ids[is_kept], kept_before[self.starts + self.lengths] - kept_before[self.starts])

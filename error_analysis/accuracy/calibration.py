@@ -39,7 +39,7 @@ class Calibration:
     most_by_chance: float
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Calibration":
+    def of(cls, table: pd.DataFrame) -> Calibration:
         """From a `reliability` table."""
         confidence, totals = table["confidence_share"].to_numpy(), table["total"].to_numpy()
         gap = float(np.average(abs(confidence - table["accuracy"]), weights=totals))

@@ -86,7 +86,7 @@ class ErrorDescriber:
                 changed = changed[:start] + "".join(rng.choices(letters, k=added)) + changed[start + removed :]
             return changed if changed not in (form, "") else form + rng.choice(letters)
 
-        corrupted = map(corrupt, forms, predictions)
+        corrupted = map(corrupt, forms, predictions, strict=True)
         return sample.assign(prediction=list(map(self.packing.unpack, corrupted))).reset_index(drop=True)
 
     def _root_of(self, packed: str) -> list[str]:

@@ -38,7 +38,7 @@ class Regularity:
         """Whether each row has its default class or, beside vowel patterns, any suffix."""
         if patterns := self.scheme.vowel_patterns:
             return ~np.isin(self.scheme.classify_rows(rows), [OTHER, *patterns])
-        defaults = map(self._default, rows["lemma"].tolist(), rows["features"].tolist())
+        defaults = map(self._default, rows["lemma"].tolist(), rows["features"].tolist(), strict=True)
         return np.array(
             [name == default for name, default in zip(self.scheme.classify_rows(rows), defaults, strict=True)], bool
         )

@@ -42,7 +42,7 @@ class LabelledErrors:
     gold: GoldRows
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, gold: GoldRows, paradigms: pd.DataFrame | None = None) -> "LabelledErrors":
+    def of(cls, rows: pd.DataFrame, gold: GoldRows, paradigms: pd.DataFrame | None = None) -> LabelledErrors:
         """`rows` are gold rows with a `prediction`, and `paradigms` further known forms."""
         describer = ErrorDescriber(rows, gold.language, gold.scheme, gold.training, paradigms)
         errors = rows[~is_attested(rows, "prediction", gold.everything)]

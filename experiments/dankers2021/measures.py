@@ -18,7 +18,7 @@ class Measure:
     by_seed: pd.Series
     margin: float
 
-    def __sub__(self, other: "Measure") -> "Measure":
+    def __sub__(self, other: Measure) -> Measure:
         """Seed by seed. The words count as independent, which errs on the wide side where they are the same."""
         return Measure((self.by_seed - other.by_seed).dropna(), np.hypot(self.margin, other.margin))
 

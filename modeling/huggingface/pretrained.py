@@ -38,7 +38,7 @@ class EncoderOutput(ModelOutput):
     hidden_states: tuple[Tensor, ...] | None = None
 
     @classmethod
-    def of(cls, encoding: Encoding) -> "EncoderOutput":
+    def of(cls, encoding: Encoding) -> EncoderOutput:
         output = cls(state=torch.stack(encoding.state, 2)[0])
         for name, part in encoding.memory.items():
             output[MEMORY + name] = part[0]
@@ -74,7 +74,7 @@ class Encoder:
 
     main_input_name = "input_ids"
 
-    def __init__(self, model: "InflectionModel", network: Network) -> None:
+    def __init__(self, model: InflectionModel, network: Network) -> None:
         self.model = model
         self.network = network
 
@@ -138,6 +138,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
             length_penalty=0.0,  # With these two, beams are ranked by their probability, as in `inflect`.
             early_stopping="never",
             max_length=config.max_form_length + 2,
+            forced_eos_token_id=EOS,
             suppress_tokens=config.never_generated,
             begin_suppress_tokens=config.vocabulary.never_first,
             decoder_start_token_id=BOS,
@@ -204,7 +205,7 @@ class InflectionModel(PreTrainedModel, GenerationMixin):
         if source is not None and not has_limit and (kwargs.get("num_beams", config.num_beams) or 1) > 1:
             short = min(config.max_length, source.shape[1] + SHORT_GROWTH)
             output: Any = super().generate(*args, **kwargs, max_length=short)
-            if (getattr(output, "sequences", output) == EOS).any(1).all():
+            if getattr(output, "sequences", output).shape[1] < short:
                 return output
         return super().generate(*args, **kwargs)
 

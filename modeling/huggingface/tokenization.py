@@ -22,7 +22,7 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
 
     @classmethod
-    def of_model(cls, description: Description) -> "InflectionTokenizer":
+    def of_model(cls, description: Description) -> InflectionTokenizer:
         return cls(
             tokenizer_object=_decoding_backend(description),
             **dict(zip(("pad_token", "bos_token", "eos_token", "unk_token"), SPECIAL_TOKENS, strict=True)),

@@ -40,7 +40,7 @@ class Batch(NamedTuple):
     def tensors(self) -> list[Tensor]:
         return [self.source, self.target, self.vectors, *self.extras]
 
-    def map(self, function: Callable[[Tensor], Tensor]) -> "Batch":
+    def map(self, function: Callable[[Tensor], Tensor]) -> Batch:
         source, target, vectors, *extras = map(function, self.tensors)
         return Batch(source, target, vectors, tuple(extras))
 

@@ -61,7 +61,7 @@ class SharedMemory:
 
     @classmethod
     @contextmanager
-    def create(cls, size: int, capacity: int) -> Iterator["SharedMemory"]:
+    def create(cls, size: int, capacity: int) -> Iterator[SharedMemory]:
         """For `size` processes that add up to `capacity` numbers."""
         with ExitStack() as descriptors:
 
@@ -80,7 +80,7 @@ class SharedMemory:
             yield cls(path_of(slots), [[new_pipe() for _ in range(size)] for _ in range(TURNS)])
 
     @contextmanager
-    def join(self, rank: int) -> Iterator["LocalGroup"]:
+    def join(self, rank: int) -> Iterator[LocalGroup]:
         with ExitStack() as descriptors:
 
             def opened(path: Path) -> int:

@@ -49,7 +49,7 @@ class NeighbourBatch(NamedTuple):
     forms: Sequences
 
     @classmethod
-    def joined(cls, parts: Sequence["NeighbourBatch"]) -> "NeighbourBatch":
+    def joined(cls, parts: Sequence[NeighbourBatch]) -> NeighbourBatch:
         tags, facts, forms = zip(*parts, strict=True)
         return cls(np.concatenate(tags), np.concatenate(facts), Sequences.joined(forms))
 

@@ -18,12 +18,12 @@ from morpholens.modeling.transducer.stored_words import END, RowTexts, rows_as_t
 WORDS_AT_ONCE, KEPT_TALLIES = 1024, 1021
 
 
-def memory_of(words: np.ndarray, vocabulary: Vocabulary) -> "WordMemory":
+def memory_of(words: np.ndarray, vocabulary: Vocabulary) -> WordMemory:
     return _indexed(words.tobytes(), words.dtype, vocabulary.first_tag, len(vocabulary.tags))
 
 
 @lru_cache(maxsize=2)
-def _indexed(words: bytes, dtype: np.dtype, first_tag: int, tag_count: int) -> "WordMemory":
+def _indexed(words: bytes, dtype: np.dtype, first_tag: int, tag_count: int) -> WordMemory:
     """Indexing takes a moment, and `generate` would otherwise do it for every batch."""
     return WordMemory(rows_as_texts(np.frombuffer(words, dtype), first_tag), first_tag, tag_count)
 

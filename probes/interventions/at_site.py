@@ -39,10 +39,10 @@ class AtSite:
     def is_pretrained(self) -> bool:
         return is_pretrained(self.system)
 
-    def member(self, index: int) -> "AtSite":
+    def member(self, index: int) -> AtSite:
         return replace(self, system=self.system.member(index))
 
-    def untrained(self) -> "AtSite":
+    def untrained(self) -> AtSite:
         return replace(self, system=self.system.untrained())
 
     def inflect(self, lemmas: Iterable[str], features: Features = None) -> list[str]:

@@ -41,7 +41,7 @@ class Probing(Presentable):
     system: str = context()
     classes: list[str] = context()
 
-    def with_sites(self, probing: SiteProbing) -> "Probing":
+    def with_sites(self, probing: SiteProbing) -> Probing:
         return replace(self, sites=probing.rows, site_probing=probing)
 
     def blocks(self) -> list[Block]:

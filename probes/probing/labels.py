@@ -42,7 +42,7 @@ class ProbeRows:
     label: str | None
 
     @classmethod
-    def of(cls, materials: Materials, label: str | None = None, per_class: int = PER_CLASS) -> "ProbeRows":
+    def of(cls, materials: Materials, label: str | None = None, per_class: int = PER_CLASS) -> ProbeRows:
         train, held_out, scheme = materials.rows("train"), materials.held_out("validation").rows, materials.scheme
         if label is not None and label not in train:
             raise InputError(f"--label {label!r} is not one of the columns {', '.join(train.columns)}")
@@ -62,7 +62,7 @@ class ProbeRows:
             label=label,
         )
 
-    def with_fewer_held_out(self, size: int) -> "ProbeRows":
+    def with_fewer_held_out(self, size: int) -> ProbeRows:
         return replace(self, held_out=sample_rows(self.held_out, size).reset_index(drop=True))
 
     def codes(self, names: object) -> Tensor:

@@ -21,7 +21,7 @@ class Probes:
     weight: Tensor
     bias: Tensor
 
-    def __getitem__(self, index: int) -> "Probes":
+    def __getitem__(self, index: int) -> Probes:
         return Probes(self.weight[index : index + 1], self.bias[index : index + 1])
 
     def logits(self, x: Tensor) -> Tensor:

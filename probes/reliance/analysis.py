@@ -114,4 +114,6 @@ def _exponents(system: Inflects, rows: pd.DataFrame, segmenter: Segmenter, stem_
         return " ".join(f"{edit.place}:{''.join(edit.inserted)}" for edit in counted)
 
     answered = system.predict(rows)
-    return by_seed(answered, list(map(exponent, answered["lemma"].tolist(), answered["prediction"].tolist())))
+    return by_seed(
+        answered, list(map(exponent, answered["lemma"].tolist(), answered["prediction"].tolist(), strict=True))
+    )

@@ -45,7 +45,7 @@ class WugTest(Presentable):
     enforced: Enforced | None = None
     scheme: ClassScheme = context()
 
-    def with_real_words(self, enforced: Enforced) -> "WugTest":
+    def with_real_words(self, enforced: Enforced) -> WugTest:
         real = enforced.notes
         notes = replace(self.notes, split=real.split, trained_on=real.trained_on, left_out=real.left_out)
         return replace(self, enforced=enforced, notes=notes, findings=self.findings + enforced.findings)

@@ -18,7 +18,7 @@ class Change(NamedTuple):
     new_suffix: str = ""
 
     @classmethod
-    def between(cls, lemma: str, form: str) -> "Change":
+    def between(cls, lemma: str, form: str) -> Change:
         edits = edit_rule(lemma, form)
         prefix, suffix = (
             next(((edit.deleted, edit.inserted) for edit in edits if edit.place == edge), ("", ""))

@@ -69,7 +69,7 @@ def test_unseen_tags_in_a_public_test_split_are_counted(shared, cli, tmp_path):
     [
         ("data show short-row.tsv", "short-row.tsv, line 3"),
         ("data show data/absent.tsv", "no such file"),
-        ("data show nouns.tsv --language xx", "de, en, ru"),
+        ("data show nouns.tsv --language xx", "no ISO 639 code"),
         ("data show nouns.tsv --cell PL", "matches no row"),
         ("train nouns.tsv", "--out"),
         ("train nouns.tsv --out OUT --seeds 0", "--seeds 0"),

@@ -39,7 +39,9 @@ def test_an_analysis_is_one_file_one_list_and_its_command(trained, toy_file, tmp
     assert (
         str(finding) in record["findings"] and record["finding_data"][-1]["estimate"]["value"] == finding.estimate.value
     )
-    assert str(finding) in report.read_text(encoding="utf-8") and (report.parent / "figures/copying-1.pdf").exists()
+    assert str(finding) in report.read_text(encoding="utf-8") and any(
+        report.parent.glob("figures/copying-1-unchanged-lemmas-*.pdf")
+    )
     assert "leaves the lemma as it is" in (report.parent / "atp/README.md").read_text(encoding="utf-8")
 
 
@@ -54,12 +56,12 @@ def test_a_kind_of_system_is_one_file(toy_file, tmp_path):
     ]
     wugs = morpholens.wug(system, language="de").query("features == 'NEUT'")
     assert wugs.groupby("seed")["class"].unique().map(list).to_dict() == {1: ["-s"], 2: ["-e"]}
-    for analysis, capability in ((morpholens.probe, "activations"), (morpholens.intervene, "steering")):
-        with pytest.raises(morpholens.MissingCapability, match=f"by gender lacks the capability '{capability}'"):
+    for analysis in (morpholens.probe, morpholens.intervene):
+        with pytest.raises(morpholens.MissingCapability, match="by gender lacks the capability 'activations'"):
             analysis(system, toy_file)
     page = morpholens.study(toy_file, tmp_path, model=system, language="de").read_text(encoding="utf-8")
     assert all(f'id="{name}"' in page for name in ("systems", "accuracy", "reliance", "enforced", "errors", "wug"))
-    assert all(f"lacks the capability &#39;{name}&#39;" in page for name in ("kept epochs", "activations", "steering"))
+    assert all(f"lacks the capability &#39;{name}&#39;" in page for name in ("kept epochs", "activations"))
 
 
 def test_a_language_is_one_toml_file(tmp_path, monkeypatch):

@@ -44,21 +44,24 @@ def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, mo
         monkeypatch.setattr(module, "load_corpus", lambda _: small)
     printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 12, "--recipe", "fast").out
     assert all(title in printed for title, _ in king2020.SECTIONS.values())
+
+    def exported(name):
+        return pd.read_csv(next(tmp_path.glob(f"tables/{name}-*.tsv")), sep="\t")
+
     test = small.split("test")
     right = {}
     for name in ("base", "vectors"):
         by_seed = morpholens.load(tmp_path / name).raw().inflect_by_seed(test["lemma"], test["features"])
         right[name] = pd.DataFrame(by_seed).eq(test["form"], axis=0).to_numpy().mean()
-    table = pd.read_csv(tmp_path / "tables/accuracy-1.tsv", sep="\t").set_index(["models", "split"])
+    table = exported("accuracy-1").set_index(["models", "split"])
     ours = table.loc[("single", "test"), ["first_accuracy", "second_accuracy", "difference"]].tolist()
     assert ours == pytest.approx([right["base"], right["vectors"], right["vectors"] - right["base"]])
     assert 0 < right["base"] != right["vectors"]
-    epochs = pd.read_csv(tmp_path / "tables/epochs-1.tsv", sep="\t").set_index("system")
+    epochs = exported("epochs-1").set_index("system")
     best = morpholens.load(tmp_path / "vectors").history().groupby("seed")["accuracy"].max().mean()
     assert epochs.loc["vectors", ["accuracy", "early_accuracy"]].tolist() == pytest.approx([best, best])
-    verdicts = pd.read_csv(tmp_path / "tables/verdicts-2.tsv", sep="\t").set_index("what")
+    verdicts = exported("verdicts-2").set_index("what")
     assert verdicts.loc["single, test, without vectors", "verdict"] == "lower"
-    header, animacy, _ = (line.split("\t") for line in (tmp_path / "tables/classifiers-1.tsv").read_text().splitlines())
-    found = dict(zip(header, animacy, strict=True))
+    found = exported("classifiers-1").iloc[0]
     assert float(found["accuracy"]) > float(found["majority_accuracy"]) + 0.1
     assert float(found["majority_accuracy"]) == pytest.approx(0.8, abs=0.05)

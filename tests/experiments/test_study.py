@@ -117,7 +117,10 @@ def test_reliance_finds_what_the_toy_language_depends_on(trained, toy_file):
 
 def test_latex_keeps_text_as_text():
     lines = as_latex(Table(pd.DataFrame({"a_b": ["[x] 5% & \\input{y}", "--~"], "accuracy": [0.5, 1.0]}))).splitlines()
-    assert lines[8:10] == [r"{[}x] 5\% \& \textbackslash{}input\{y\} & 50.0\% \\", r"-{}-\textasciitilde{} & 100.0\% \\"]
+    assert lines[8:10] == [
+        r"{[}x] 5\% \& \textbackslash{}input\{y\} & 50.0\% \\",
+        r"-{}-\textasciitilde{} & 100.0\% \\",
+    ]
 
 
 def test_verdicts_follow_from_the_numbers():
@@ -151,7 +154,9 @@ def test_reproduce_dankers_says_how_long_it_takes_and_judges_each_result(shared,
     monkeypatch.setattr("morpholens.experiments.dankers2021.analyses.MAP_WORDS", 10)
     found = cli("reproduce", "dankers2021", "--out", tmp_path, "--seeds", 2, "--recipe", "fast", "--epochs", 6)
     assert found.err.startswith("This takes about")
-    judged = pd.concat(pd.read_csv(tmp_path / f"tables/verdicts-{i}.tsv", sep="\t") for i in (1, 2)).set_index("what")
+    judged = pd.concat(pd.read_csv(file, sep="\t") for file in tmp_path.glob("tables/verdicts-[12]-*.tsv")).set_index(
+        "what"
+    )
     assert {"Table 1", "Table 2", "Table 3", "Figure 3", "Figure 4a", "Figure 5", "Figure 6a"} <= set(judged["where"])
     assert judged.loc["feminine draws -(e)n more than neuter does", "our_share"] > 0.2
     assert judged.loc["share of -s", "verdict"] == "higher"  # Among short nouns.

@@ -113,7 +113,8 @@ def test_case_is_restored_and_unseen_letters_are_carried(inflector):
     (plain,) = inflector.inflect(["bad"], "MASC")
     assert inflector.inflect(["Bad", "BAD"], "MASC") == [plain.capitalize(), plain.upper()]
     for lemma, form in zip(ODD, inflector.inflect(ODD, "MASC"), strict=True):
-        assert {letter for letter in lemma if letter.lower()[0] not in inflector.symbols} <= set(form.lower() + form)
+        unseen = {letter for letter in lemma if letter.lower()[0] not in inflector.symbols}
+        assert unseen <= set(form.lower() + form + " ")  # A space goes if the model drops all that follows it.
     assert "ñ" not in inflector.raw().inflect(["bañ"], "MASC")[0]
     assert inflector.count_unseen(["bañ", "Bad"], ["MASC", "DU"]) == {
         "rows_with_unseen_tags": 1,

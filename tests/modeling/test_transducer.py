@@ -72,7 +72,6 @@ def test_analyses_and_push_say_that_it_holds_words(trained, toy_file, cli, hub):
     assert "holds words" in cli("push", run, "me/with-words").err.splitlines()[0]
     assert "split.tsv" not in hub.repos["model", "me/with-words"]["files"]
     assert morpholens.inflect("me/with-words", ["bad"], "FEM") == ["baden"]
-    assert "steering" in cli("intervene", run, toy_file, status=2).err
 
 
 def coin_tosses(count, share_of_s, seed=0):

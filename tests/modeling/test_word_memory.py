@@ -41,7 +41,7 @@ def shared_ending(first, second):
 @given(st.lists(st.tuples(*[st.text("abc", min_size=1, max_size=8)] * 2)))
 def test_aligning_without_the_shared_beginning_gives_the_same_rule(pairs):
     lemmas, forms = [lemma for lemma, _ in pairs], [form for _, form in pairs]
-    assert anchored_rules(lemmas, forms) == list(map(anchored_rule, lemmas, forms))
+    assert anchored_rules(lemmas, forms) == list(map(anchored_rule, lemmas, forms, strict=True))
 
 
 def test_the_first_proposal_is_the_commonest_rule_of_the_longest_shared_ending():

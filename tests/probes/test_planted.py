@@ -30,7 +30,7 @@ RULES = {
 
 
 def planted(name):
-    return FunctionSystem(lambda lemmas, features: list(map(RULES[name], lemmas, features)))
+    return FunctionSystem(lambda lemmas, features: list(map(RULES[name], lemmas, features, strict=True)))
 
 
 @pytest.mark.parametrize(

@@ -141,8 +141,8 @@ def test_interventions_correct_more_than_random_steps(trained, tmp_path, cli):
 
 
 def test_what_cannot_be_probed_or_steered_is_refused(trained, toy_file, cli):
-    assert "lacks the capability 'steering'" in cli("intervene", trained("med"), toy_file, status=2).err
-    assert "lacks the capability 'activations'" in cli("probe", trained("atp", epochs=None), toy_file, status=2).err
+    for command in ("probe", "intervene"):
+        assert "lacks the capability 'activations'" in cli(command, trained("atp", epochs=None), toy_file, status=2).err
     assert "--keep-epochs" in cli("probe", trained(), toy_file, "--epoch", 3, status=2).err
 
 

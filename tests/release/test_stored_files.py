@@ -34,7 +34,7 @@ def without_additions(found, recorded):
     if isinstance(found, dict) and isinstance(recorded, dict):
         return {key: without_additions(item, recorded[key]) for key, item in found.items() if key in recorded}
     if isinstance(found, list) and isinstance(recorded, list) and len(found) == len(recorded):
-        return list(map(without_additions, found, recorded))
+        return list(map(without_additions, found, recorded, strict=False))
     return found
 
 

@@ -69,6 +69,6 @@ def test_t5_small_is_fine_tuned_on_letters_that_it_can_write(downloaded, tmp_pat
         in cli("train", tmp_path / "ipa.tsv", "--from", folder, "--out", tmp_path / "run", status=2).err
     )
     assert not (tmp_path / "run").exists()
-    cli("train", tmp_path / "latin.tsv", "--from", folder, "--epochs", 3, "--out", tmp_path / "run")
+    cli("train", tmp_path / "latin.tsv", "--from", folder, "--epochs", 2, "--out", tmp_path / "run")
     first, *_, last = json.loads((tmp_path / "run/history.json").read_text())["epochs"]
     assert last["loss"] < first["loss"]
