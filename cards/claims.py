@@ -12,7 +12,7 @@ from morpholens.core.results import Evidence, Finding, Titles, Unit
 
 MOST_HEADLINES = 6
 NUMBERS = {Unit.SHARE: "{:.1%}", Unit.POINTS: "{:.1f}", Unit.CORRELATION: "{:.2f}", Unit.COUNT: "{:,.0f}"}
-AXES = {Unit.SHARE: "%", Unit.POINTS: "~g", Unit.CORRELATION: "~g", Unit.COUNT: "d"}
+AXES = {Unit.SHARE: "%", Unit.POINTS: "~f", Unit.CORRELATION: "~f", Unit.COUNT: "d"}
 COLUMNS = ["finding", "system", "quantity", "estimate", "interval", "words", "seeds"]
 
 
@@ -38,7 +38,7 @@ def claims_of(section: Section) -> list[Claim]:
     for number, finding in enumerate(section.findings, 1):
         evidence = finding.evidence(section.titles)
         anchor = _anchor(section, number, 1) if evidence else section.id
-        figure = _small_figure(finding.topic, evidence) if evidence and not finding.is_null else ""
+        figure = _small_figure(finding, evidence) if evidence and not finding.is_null else ""
         sentence = finding.sentence(section.titles)
         claims.append(
             Claim(sentence, finding.topic, finding.importance, finding.is_null, finding.is_caveat, anchor, figure)
@@ -92,7 +92,7 @@ def _row(finding: Finding, evidence: Evidence) -> list[Any]:
     return [finding.topic, finding.system, evidence.label, value, interval, finding.words, finding.seeds]
 
 
-def _small_figure(title: str, evidence: Sequence[Evidence]) -> str:
+def _small_figure(finding: Finding, evidence: Sequence[Evidence]) -> str:
     from morpholens.cards.figures import estimates
 
     unit = evidence[0].unit
@@ -102,4 +102,4 @@ def _small_figure(title: str, evidence: Sequence[Evidence]) -> str:
         if found.unit is unit
     ]
     table = pd.DataFrame(rows, columns=["label", "value", "low", "high"])
-    return Figure(estimates(table, str(unit), AXES[unit]), title).drawn(NARROW)
+    return Figure(estimates(table, str(unit), AXES[unit]), finding.topic, subject=finding.system).drawn(NARROW)

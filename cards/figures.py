@@ -33,7 +33,6 @@ def bars(
     """A bar per row, with whiskers if the table has an `interval`, and a mark at the column `reference`."""
     ends = table["interval"].str if "interval" in table else [table[share]] * 2
     shown = table[[label, share, *filter(None, [reference])]].assign(low=ends[0], high=ends[1])
-    shown["end"] = shown[[share, "high", *filter(None, [reference])]].max(axis=1)
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
         rows, labels, step, margin = _labelled(rows, label, width)
@@ -42,19 +41,20 @@ def bars(
         layers = [
             base.mark_bar(size=15).encode(x=alt.X(f"{share}:Q", axis=axis), color=fill),
             base.mark_rule().encode(x="low:Q", x2="high:Q"),
-            base.mark_text(align="left", dx=4).encode(x="end:Q", text=alt.Text(f"{share}:Q", format=".1%")),
+            base.mark_text(align="right", dx=42, x="width").encode(text=alt.Text(f"{share}:Q", format=".1%")),
         ]
         if reference:
             layers.append(base.mark_tick(color="black", thickness=3, size=19, opacity=1).encode(x=f"{reference}:Q"))
         chart = alt.layer(*layers, height=alt.Step(step))
-        return in_panels(rows, lambda pixels: chart.properties(width=pixels), width, margin, 100, gap=48)
+        return in_panels(rows, lambda pixels: chart.properties(width=pixels), width, margin, 100, gap=56)
 
     return Plot(shown, draw)
 
 
 def stacked(table: pd.DataFrame, label: str, order: Sequence[str], by: str = "class") -> Plot:
     """A bar for each label, divided by `share`."""
-    shown = table.loc[table["share"] > 0, [label, by, "share"]]
+    in_order = table.iloc[pd.factorize(table[label])[0].argsort(kind="stable")]
+    shown = in_order.loc[in_order["share"] > 0, [label, by, "share"]]
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
         rows, labels, step, margin = _labelled(rows.assign(rank=rows[by].map(list(order).index)), label, width)
@@ -124,7 +124,7 @@ def _lines(
     groups = table.groupby(list(filter(None, [panels, by, x])), sort=False, as_index=False)
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
-        across = alt.X(f"{x}:Q", title=spoken(x), axis=alt.Axis(format="~g", tickCount=5, tickMinStep=1))
+        across = alt.X(f"{x}:Q", title=spoken(x), axis=alt.Axis(format="~f", tickCount=5, tickMinStep=1))
         if is_ordinal:
             scale, axis = alt.Scale(domain=rows[x].unique().tolist()), alt.Axis(labelAngle=0, labelOverlap=True)
             across = alt.X(f"{x}:O", title=spoken(x), scale=scale, axis=axis)
@@ -174,7 +174,7 @@ def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Plot:
             x=alt.X(f"{x}:O", scale=scale, title=spoken(x), axis=alt.Axis(labelAngle=0)),
             y=alt.Y(f"{y}:O", scale=scale, title=spoken(y)),
         )
-        shade = alt.Color(f"{share}:Q", scale=alt.Scale(range=["white", "#9fb0c2"]), legend=None)
+        shade = alt.Color(f"{share}:Q", scale=alt.Scale(range=["white", "#9fb0c2"], interpolate="rgb"), legend=None)
         numbers = base.mark_text().encode(text=alt.Text(f"{share}:Q", format=".0%"))
         chart = alt.layer(base.mark_rect().encode(color=shade), numbers, width=270, height=220)
         return in_panels(rows, lambda _: chart, width, AXIS_MARGIN, 270)
@@ -215,10 +215,10 @@ def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.
     def panel(field: str, pixels: int) -> Any:
         if pd.api.types.is_numeric_dtype(points[field]):
             scale = alt.Scale(type="quantize", scheme="viridis", domain=everything[field].agg(["min", "max"]).tolist())
-            key = alt.Legend(type="symbol", title=spoken(field), columns=2, format="d")
+            key = alt.Legend(title=spoken(field), gradientLength=pixels, format="d")
             colours = alt.Color(f"{field}:Q", scale=scale, legend=key)
         else:
-            colours = colour(field, sorted(set(everything[field])), points, pixels + 60)
+            colours = colour(field, sorted(set(everything[field])), points, pixels + 45)
         bare = alt.Axis(labels=False, ticks=False, grid=False)
         chart = alt.Chart(width=pixels, height=pixels).mark_circle(size=18)
         return chart.encode(
@@ -231,7 +231,7 @@ def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
         columns = 2 if width == NARROW else len(colourings)
-        panels = [panel(field, width // columns - 45) for field in colourings]
+        panels = [panel(field, width // columns - 55) for field in colourings]
         return alt.concat(*panels, data=inline(rows), columns=columns).resolve_scale(color="independent")
 
     return Plot(points[["x", "y", "marked", "lemma", *colourings]], draw)

@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 
 from morpholens.cards.plot import NARROW, WIDE, Plot
-from morpholens.cards.text import TEMPLATES, ShownTable, shown_table
+from morpholens.cards.text import TEMPLATES, ShownTable, shown_table, with_direction_marks
 from morpholens.core.results import Finding, Titles
 
 
@@ -32,7 +32,8 @@ class Figure:
         from morpholens.cards.theme import specification
 
         chart = self.plot.draw(self.plot.table, width)
-        return vl_convert.vegalite_to_svg(specification(chart, self.title, self.subject, width), allowed_base_urls=[])
+        svg = vl_convert.vegalite_to_svg(specification(chart, self.title, self.subject, width), allowed_base_urls=[])
+        return svg if svg.isascii() else with_direction_marks(svg)
 
     def html(self) -> str:
         return TEMPLATES.get_template("figure.html").render(wide=self.svg, narrow=self.drawn(NARROW))

@@ -31,7 +31,8 @@ def _matched(parts: Mapping[str, Section]) -> list[dict[str, Any]]:
             else:
                 new.append(key)
             versions.setdefault(key, {})[system] = block
-        order += new
+        has_only_new = len(new) == len(list(filter(None, part.blocks)))  # Such as the one line “no errors”.
+        order = new + order if has_only_new else order + new
     return [versions[key] for key in order]
 
 

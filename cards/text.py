@@ -16,8 +16,9 @@ SHARE = re.compile(
     r"(^|_)(?<!log_)(accuracy|share|f1|rate|interval|difference|deviation|reduction|margin|probability|calibration_error)$"
 )
 MARKDOWN_MARK = re.compile(r"[\\`*\[\]<|~$@]|(?<!\w)_|_(?![^\W_])|(?<!\S)#|^>|&(?=#?\w+;)|:(?=[\w/+-])")
-# Words in Hebrew, Arabic, Syriac, Thaana or N'Ko, with the marks of a class's name.
-_WORD = r"[-~=]*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc][-~=\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u200c\u200d]*"
+# A word in Hebrew, Arabic, Syriac, Thaana or N'Ko, or a class's name, in which C is any consonant and ~ the stem.
+_LETTERS = r"\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_WORD = rf"[-~=]*(?:(?<![A-Za-z])C+)?[{_LETTERS}][-~=C{_LETTERS}\u200c\u200d]*"
 RIGHT_TO_LEFT = re.compile(f"({_WORD}(?: {_WORD})*)")
 
 
@@ -81,7 +82,9 @@ def shown_table(table: pd.DataFrame, headings: Mapping[str, str] | None = None) 
     return ShownTable(
         headings=[(headings or {}).get(name) or str(name).replace("_", " ") for name in table],
         rows=list(map(list, zip(*columns, strict=True))),
-        is_numeric=[pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith("interval") for name in table],
+        is_numeric=[
+            pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith(("interval", "estimate")) for name in table
+        ],
     )
 
 
@@ -102,9 +105,15 @@ def markdown(text: Any) -> str:
 
 
 def isolated(text: str) -> Markup:
-    """HTML in which a right-to-left word does not draw the numbers and marks around it into its direction."""
+    """HTML in which a right-to-left word reads from the right, and leaves the numbers and marks around it in place."""
     parts = RIGHT_TO_LEFT.split(text)
-    return Markup().join(Markup("<bdi>{}</bdi>").format(part) if i % 2 else part for i, part in enumerate(parts))
+    tags = [Markup('<bdo dir="rtl">{}</bdo>' if "C" in part else "<bdi>{}</bdi>") for part in parts]
+    return Markup().join(tags[i].format(part) if i % 2 else part for i, part in enumerate(parts))
+
+
+def with_direction_marks(text: str) -> str:
+    """As `isolated`, in Unicode's own marks, for a figure."""
+    return RIGHT_TO_LEFT.sub(lambda word: ("\u202e" if "C" in word[0] else "\u202b") + word[0] + "\u202c\u200e", text)
 
 
 def python_literal(text: str) -> str:

@@ -49,8 +49,8 @@ def _system(name: str, system: System) -> str:
         return name
     architecture, recipe = system.description.architecture, system.description.recipe or {}
     kind = WORDING["architectures"].get(architecture, f"a model of the architecture {architecture}")
-    details = [f"starting from {recipe['from']}"] if recipe.get("from") else []
+    details = [f"{recipe['from']} as its start"] if recipe.get("from") else []
     if recipe.get("epochs"):
-        details += [f"{recipe['name']} recipe"] if recipe.get("name") else []
+        details += [f"the {recipe['name']} recipe"] if recipe.get("name") else []
         details += [f"at most {recipe['epochs']} epochs", f"{seeds} seed{'s' * (seeds > 1)}"]
-    return f"{name}, {kind}" + (f", with these settings: {', '.join(details)}" if details else "")
+    return f"{name}, {kind}" + (f", trained with {', '.join(details)}" if details else "")

@@ -14,8 +14,7 @@ TEMPLATE = Path(__file__).with_name("browser.html")
 MEANINGS = {
     "wrong-cell": "The form of another cell of the same lemma.",
     "wrong-class": "A form that another inflection class has in this cell. “A for B” means that the system used the "
-    "class A, and the word is of the class B. Roman numerals are the Russian declensions of Timberlake 2004: I as in "
-    "стол and место, II as in книга, and III as in кость.",
+    "class A, and the word is of the class B.",
     "stem-edit": "The stem is damaged.",
     "alternation": "A change of the stem that the language has elsewhere is missed, or made where it does not belong.",
     "unchanged": "The lemma was copied.",
@@ -29,6 +28,7 @@ MEANINGS = {
     "marked-twice": "The default affix is added to the gold form, as in walkeded.",
     "misspelt": "Only a spelling rule is broken, as in paniced.",
 }
+DECLENSIONS = "The Russian declensions of Timberlake 2004: as in стол, место, книга, and кость, время or путь."
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class ErrorBrowser(Table):
         errors = list(map(_record, self.rows.to_dict("records")))
         labels = {label for error in errors for label in error["labels"]}
         key = {label: meaning for label, meaning in MEANINGS.items() if label in labels}
+        if any(regex.search(r"\bI{1,3}[ABC]? for ", error["category"]) for error in errors):
+            key["IA, IB, II, III"] = DECLENSIONS
         return TEMPLATES.from_string(TEMPLATE.read_text(encoding="utf-8")).render(errors=errors, key=key)
 
 

@@ -20,7 +20,7 @@ def blocks(result: Ranking) -> list[Block]:
     found: list[Block] = [
         *filter(None, [result.notes.on_training_rows()]),
         Figure(figures.bars(result.rows, "system", "accuracy"), "Test accuracy of each system", caption),
-        Table(result.rows, "Test accuracy of each system", legend, headings=HEADINGS),
+        Table(result.rows, "Test accuracy of each system", legend if result.related_share else "", headings=HEADINGS),
     ]
     if result.tree is not None:
         found.append(replace(tree_figure(result.tree, str(result.tree_of)), folded=True))

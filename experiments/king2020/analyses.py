@@ -37,13 +37,17 @@ SECTIONS = {  # Each section's title, and its table's title with any caption.
         "Vectors or epochs",
         "Each seed's best greedy accuracy on validation rows: in all epochs, and early, in as many as the base has.",
     ),
-    "controls": ("Controls", "Controls, on test rows. wide has 600-dimensional embeddings and no vectors."),
+    "controls": (
+        "Controls",
+        "Test accuracy of the controls. wide has 600-dimensional embeddings and no vectors. Intervals take a control's "
+        "one seed to vary as the other system's seeds do.",
+    ),
     "categories": ("Table 10", "Errors of all seeds without (first) and with vectors (second)."),
     "verbs": ("Table 11", "Personal forms from OpenCorpora, by conjugation, without training forms."),
     "nouns": ("Table 12", "The treebank's accusatives, without training forms."),
     "classifiers": (
         "Classifiers on the vectors",
-        "Classifiers, cross-validated over lemmas that have a vector. There are five folds. By form, "
+        "Accuracy, cross-validated over lemmas that have a vector. There are five folds. By form, "
         "a lemma is on both sides of the split.",
     ),
     "aspect": ("Footnote 9", "The share of e-conjugation verbs in each aspect."),

@@ -11,8 +11,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 
 from morpholens.core.features import bare_values
 from morpholens.core.models.inflector import Inflector
+from morpholens.core.results import Estimate
 from morpholens.core.rows import by_seed, sample_rows
-from morpholens.core.uncertainty import paired_difference, share_interval, two_shares
+from morpholens.core.uncertainty import difference, paired_difference, seed_interval, share_interval, two_shares
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.error_analysis.comparison.difference import compare_outcomes
 from morpholens.error_analysis.errors.labelled import LabelledErrors, reduction
@@ -40,7 +41,7 @@ PAPER_NOUN_ERRORS = {
     "II SG": (0.0542, 0.0274), "II PL": (0.1826, 0.1366), "IIIA SG": (0.0736, 0.0851), "IIIA PL": (0.3016, 0.1905),
 }  # fmt: skip
 PAPER_CLASSIFIER, PAPER_MAJORITY = 0.98, 0.80
-INVERSE_PENALTIES = [0.001, 0.01, 0.1, 1, 10]
+PENALTIES = [1000, 100, 10, 1, 0.1]
 
 
 def contrast(first: Predictions, second: Predictions, models: str, chosen: np.ndarray | None = None) -> dict[str, Any]:
@@ -105,9 +106,17 @@ def control_table(found: dict[str, dict[str, Predictions]]) -> pd.DataFrame:
         [
             {"first": first, "second": second, "paper": "no significant difference"}
             | contrast(found[first]["test"], found[second]["test"], "single")
+            | {"interval": _against_one_seed(found[first]["test"], found[second]["test"])}
             for first, second in pairs
         ]
     )
+
+
+def _against_one_seed(first: Predictions, second: Predictions) -> list[float]:
+    """The paper's claim is about recipes. So a control's one seed is taken to vary as the first system's seeds do."""
+    right = first.is_right_by_seed
+    over_lemmas = paired_difference(first.rows["lemma"], right.mean(1), second.is_right_by_seed.mean(1))
+    return difference(Estimate.of(0, seed_interval(right.mean(0) - right.mean(), 1)), over_lemmas).ends
 
 
 def epochs_table(models: Mapping[str, Inflector]) -> pd.DataFrame:
@@ -211,7 +220,7 @@ def classify_vectors(vectors: LemmaVectors, rows: pd.DataFrame, label: str) -> d
 def _cross_validated(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Whether each label is predicted."""
     inner, outer = (StratifiedKFold(folds, shuffle=True, random_state=0) for folds in (3, 5))
-    tuned = GridSearchCV(LogisticRegression(max_iter=1000), {"C": INVERSE_PENALTIES}, cv=inner)
+    tuned = GridSearchCV(LogisticRegression(max_iter=1000), {"alpha": PENALTIES}, cv=inner)
     return cross_val_predict(tuned, vectors, labels, cv=outer) == labels
 
 

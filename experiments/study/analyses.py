@@ -63,6 +63,7 @@ class Analysis:
         skipped += [f"Skipped {self.what} for {', '.join(names)}: {reason}." for reason, names in reasons.items()]
         if not parts:
             return None
+        parts = {system.name: parts[system.name] for system in study.examined() if system.name in parts}  # One order.
         data, whose = study.materials.corpus.name, ", ".join(parts)
         return side_by_side(parts, study.title).about(f"{whose} on {data}" if self.is_by_system else data)
 

@@ -11,6 +11,7 @@ from morpholens.probes.probing.findings import at_last_epoch
 from morpholens.probes.probing.seed_probes import LAST_STEP
 
 MAX_COLOURS = 6
+COMPONENTS = "In an LSTM, h is the hidden state, c the memory cell, and i, f and o the input, forget and output gates."
 METHOD = (
     "Linear probes read a label from the encoder: by default, the class that the model will predict. Step 1 follows "
     "the first token; step -2 follows the last letter, and -1 the end of the word."
@@ -51,8 +52,10 @@ def _by_class(real: pd.DataFrame, state: str, classes: list[str]) -> list[Figure
     of_state = figures.steps(long[long["component"] == state], "step", "f1", by="class", order=classes)
     of_each = figures.steps(long, "step", "f1", by="class", order=classes, panels="component")
     return [
-        Figure(of_state, f"How each class becomes readable from {state}", "A band spans probes and seeds."),
-        Figure(of_each, "How each class becomes readable from each component", folded=True),
+        Figure(
+            of_state, f"How each class becomes readable from {state}", f"A band spans probes and seeds. {COMPONENTS}"
+        ),
+        Figure(of_each, "How each class becomes readable from each component", COMPONENTS, folded=True),
     ]
 
 

@@ -11,7 +11,7 @@ from morpholens.cards.claims import Claim, headlines
 from morpholens.cards.figures import bars
 from morpholens.cards.report import Figure, Section, Table
 from morpholens.cards.side_by_side import side_by_side
-from morpholens.cards.text import markdown
+from morpholens.cards.text import isolated, markdown
 from morpholens.cards.theme import colours_of
 
 
@@ -47,6 +47,10 @@ def test_markdown_shows_any_text_as_it_is(text):
     line = f"x {text} x"
     rendered = MarkdownIt("commonmark").enable("strikethrough").renderInline(markdown(line))
     assert rendered == html.escape(line, quote=False)
+
+
+def test_an_arabic_pattern_reads_from_the_right_as_a_whole():
+    assert isolated("MASC CُCُوC: 5 <") == 'MASC <bdo dir="rtl">CُCُوC</bdo>: 5 &lt;'
 
 
 def test_an_ordinary_sentence_needs_no_escapes_in_markdown():

@@ -60,7 +60,7 @@ def test_a_probe_among_others_equals_one_alone_in_a_plain_loop():
 def test_probes_are_close_to_logistic_regression():
     x, labels = classification()
     ours = train_probes(x, labels, 4).logits(x)[1, 0].softmax(0).T
-    theirs = torch.from_numpy(LogisticRegression(C=1e6).fit(x[:, 1], labels).predict_proba(x[:, 1]))
+    theirs = torch.from_numpy(LogisticRegression(alpha=1e-6).fit(x[:, 1], labels).predict_proba(x[:, 1]))
     assert (ours - theirs).abs().mean() < 0.015
 
 
