@@ -1,6 +1,6 @@
 """Times morpholens beside OpenNMT-py and yoyodyne, one after another, and prints a Markdown table.
 
-python benchmarks/peers.py [lstm] [med] [decoding] [gpu] [--model RUN]
+python benchmarks/peers.py [lstm] [med] [transformer] [decoding] [gpu] [--model RUN]
 
 RUN is a one-seed `lstm --recipe paper` on dankers2021, for decoding; without it, one is trained first.
 The first run installs each peer into an environment of its own.
@@ -77,6 +77,7 @@ class Bench:
         self.write(
             "train.tsv", ("|".join([*cell.split(";"), *lemma]) + "\t" + "|".join(form) for lemma, cell, form in rows)
         )
+        optimiser = "Adam" if "Transformer" in model else "Adadelta"
         decoder = {f"decoder_{name}": value for name, value in sizes.items() if name != "bidirectional"}
         parts = {
             "source_encoder": {
@@ -88,7 +89,7 @@ class Bench:
         config = {
             "model": {
                 "class_path": f"yoyodyne.models.{model}",
-                "init_args": parts | decoder | {"optimizer": "torch.optim.Adadelta"},
+                "init_args": parts | decoder | {"optimizer": f"torch.optim.{optimiser}"},
             },
             "data": {
                 "model_dir": model,
@@ -97,7 +98,7 @@ class Bench:
                 "target_sep": "|",
                 "batch_size": batch,
             },
-            "trainer": {"max_steps": 300, "gradient_clip_val": 5, "limit_val_batches": 0, "enable_progress_bar": False},
+            "trainer": {"max_steps": 150, "gradient_clip_val": 5, "limit_val_batches": 0, "enable_progress_bar": False},
             "seed_everything": 1,
         }
         config["trainer"]["logger"] = {
@@ -165,6 +166,14 @@ def med(bench: Bench, options: argparse.Namespace) -> None:
     report("MED step", [("yoyodyne", 1, peer), ("morpholens", 1, bench.ours(RUSSIAN, "med", 1, 2))])
 
 
+def transformer(bench: Bench, options: argparse.Namespace) -> None:
+    """At the size of our default recipe."""
+    data, sizes = "conll2017/german-high", {"layers": 2, "hidden_size": 256, "attention_heads": 4, "dropout": 0.1}
+    peer = bench.yoyodyne(data, "TransformerModel", "TransformerEncoder", 64, 128, **sizes)
+    ours = bench.train(data, "--architecture", "transformer", "--epochs", 2)
+    report("Transformer step", [("yoyodyne", 1, peer), ("morpholens", 1, ours)])
+
+
 def decoding(bench: Bench, options: argparse.Namespace) -> None:
     if options.model is None:
         bench.ours(GERMAN, "lstm", 1, 25)
@@ -180,9 +189,9 @@ def gpu(bench: Bench, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (lstm, med, decoding, gpu)}
+    parts = {part.__name__: part for part in (lstm, med, transformer, decoding, gpu)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["lstm", "med", "decoding"])
+    parser.add_argument("parts", nargs="*", default=["lstm", "med", "transformer", "decoding"])
     parser.add_argument("--model", type=Path)
     parser.add_argument("--environments", type=Path, default=pooch.os_cache("morpholens") / "peers")
     parser.add_argument("--seeds", type=int, default=6)

@@ -7,7 +7,7 @@ from morpholens.modeling.training.recipes import Recipe, TrainingSet
 
 PAPER_STEPS, PAPER_BATCH = 20_000, 400
 NO_CLIPPING = 1e6
-WORDS_SEEN, MOST_EPOCHS = 200_000, 100
+WORDS_SEEN, MOST_EPOCHS = 300_000, 100
 FEW_ROWS = 2500
 
 

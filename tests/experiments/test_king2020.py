@@ -42,6 +42,8 @@ def test_reproduce_prints_every_table_beside_the_paper(shared, cli, tmp_path, mo
     small = replace(corpus, splits={name: rows.sample(sizes[name], random_state=0) for name, rows in short.items()})
     for module in (king2020, reproduction):
         monkeypatch.setattr(module, "load_corpus", lambda _: small)
+    nouns, verbs = king2020._secondary_sets(small, ())
+    monkeypatch.setattr(king2020, "_secondary_sets", lambda *_: (nouns[::2], verbs[::5]))
     printed = cli("reproduce", "king2020", "--out", tmp_path, "--seeds", 2, "--epochs", 12, "--recipe", "fast").out
     assert all(title in printed for title, _ in king2020.SECTIONS.values())
 

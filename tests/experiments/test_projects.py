@@ -60,9 +60,9 @@ def test_a_fieldwork_spreadsheet(cli, tmp_path):
     filled, blank = cells.map(lambda cell: cell.value), table == ""
     assert book.sheetnames == ["About", "Verbs"] and cells.map(lambda cell: bool(cell.fill.fill_type)).equals(blank)
     assert (filled == table)[~blank].all(axis=None) and (filled != whole).sum(axis=None) <= 2
-    cli("study", data, "--segments", sounds, "--epochs", 3, "--out", tmp_path / "study")
+    cli("study", data, "--segments", sounds, "--model", "transducer", "--epochs", 3, "--out", tmp_path / "study")
     assert analyses(cli, tmp_path / "study/transducer", data)["evaluate"]["accuracy"] > 0.8
-    assert "'x' is not in the inventory" in cli("inflect", tmp_path / "study/lstm", "xa", "1;SG;PRS", status=2).err
+    assert "'x' is not in the inventory" in cli("inflect", tmp_path / "study/atp", "xa", "1;SG;PRS", status=2).err
 
 
 def test_fill_beats_analogy_on_real_paradigms_and_finds_a_planted_typo(tmp_path):
