@@ -57,7 +57,7 @@ def headlines(claims: Sequence[Claim]) -> list[Claim]:
 def with_evidence(section: Section) -> Section:
     """With a table of its findings' numbers, as their sentences give them."""
     rows = {
-        _anchor(section, number, line): _row(finding, evidence)
+        _anchor(section, number, line): _row(finding, evidence, is_first=line == 1)
         for number, finding in enumerate(section.findings, 1)
         for line, evidence in enumerate(finding.evidence(section.titles), 1)
     }
@@ -65,7 +65,7 @@ def with_evidence(section: Section) -> Section:
         return section
     subject = next((block.subject for block in section.blocks if isinstance(block, Figure | Table)), "")
     table = Table(
-        pd.DataFrame(rows.values(), columns=COLUMNS),
+        pd.DataFrame(rows.values(), columns=COLUMNS).astype({"words": "Int64"}),
         "The numbers behind the findings",
         "An interval is wider than in the tables above where its finding was picked from several.",
         headings={"interval": "95% interval"},
@@ -85,11 +85,20 @@ def _values(evidence: Evidence) -> list[float]:
     return [scale * value for value in (evidence.estimate.value, *(evidence.estimate.interval or ()))]
 
 
-def _row(finding: Finding, evidence: Evidence) -> list[Any]:
+def _row(finding: Finding, evidence: Evidence, is_first: bool) -> list[Any]:
+    """A finding counts the words of its first number; a control may have others."""
     value, *ends = ("" if pd.isna(number) else NUMBERS[evidence.unit].format(number) for number in _values(evidence))
     value += " points" * bool(value and evidence.unit is Unit.POINTS)
     interval = " to ".join(filter(None, ends))
-    return [finding.topic, finding.system, evidence.label, value, interval, finding.words, finding.seeds]
+    return [
+        finding.topic,
+        finding.system,
+        evidence.label,
+        value,
+        interval,
+        finding.words if is_first else None,
+        finding.seeds,
+    ]
 
 
 def _small_figure(finding: Finding, evidence: Sequence[Evidence]) -> str:

@@ -7,6 +7,7 @@ import altair as alt
 import pandas as pd
 
 from morpholens.cards.plot import NARROW, Plot
+from morpholens.cards.text import percent
 from morpholens.cards.theme import (
     GREY,
     LETTER_WIDTH,
@@ -33,6 +34,7 @@ def bars(
     """A bar per row, with whiskers if the table has an `interval`, and a mark at the column `reference`."""
     ends = table["interval"].str if "interval" in table else [table[share]] * 2
     shown = table[[label, share, *filter(None, [reference])]].assign(low=ends[0], high=ends[1])
+    shown["figure"] = table[share].map(percent, na_action="ignore")
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
         rows, labels, step, margin = _labelled(rows, label, width)
@@ -41,7 +43,9 @@ def bars(
         layers = [
             base.mark_bar(size=15).encode(x=alt.X(f"{share}:Q", axis=axis), color=fill),
             base.mark_rule().encode(x="low:Q", x2="high:Q"),
-            base.mark_text(align="right", dx=42, x="width").encode(text=alt.Text(f"{share}:Q", format=".1%")),
+            base.mark_text(align="right", dx=42, x="width")
+            .transform_filter("isValid(datum.figure)")
+            .encode(text="figure:N"),
         ]
         if reference:
             layers.append(base.mark_tick(color="black", thickness=3, size=19, opacity=1).encode(x=f"{reference}:Q"))
@@ -73,6 +77,7 @@ def estimates(table: pd.DataFrame, quantity: str, number_format: str) -> Plot:
         rows, labels, step, margin = _labelled(rows, "label", width)
         base = alt.Chart(inline(rows), width=width - margin - 20, height=alt.Step(step)).encode(y=labels.title(None))
         x = alt.X("value:Q", axis=alt.Axis(format=number_format, title=quantity, tickCount=4))
+        x = x.scale(zero=number_format != "%", padding=8, nice=False)  # For a difference, zero is the point.
         dots = base.mark_circle(size=60, color=OTHER_COLOURS[0], opacity=1).encode(x=x)
         return base.mark_rule(strokeWidth=2, color=SLATE).encode(x="low:Q", x2="high:Q") + dots
 
@@ -182,7 +187,9 @@ def heat_map(table: pd.DataFrame, x: str, y: str, share: str) -> Plot:
     return Plot(table, draw)
 
 
-def named_points(points: pd.DataFrame, x: str, y: str, name: str, *, by: str, panels: str) -> Plot:
+def named_points(
+    points: pd.DataFrame, x: str, y: str, name: str, *, by: str, order: Sequence[str], panels: str
+) -> Plot:
     """A scatter plot for each panel. A name is left out where it would cover another."""
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
@@ -190,7 +197,7 @@ def named_points(points: pd.DataFrame, x: str, y: str, name: str, *, by: str, pa
         base = alt.Chart().encode(
             x=alt.X(f"{x}:Q", axis=share_axis(x), scale=alt.Scale(domain=[0, 1])),
             y=alt.Y(f"{y}:Q", title=spoken(y), scale=alt.Scale(zero=False)),
-            color=colour(by, rows[by].unique().tolist(), rows, width),
+            color=colour(by, order, rows, width),
         )
         names = base.mark_text(align="left", dx=4, fontSize=11).encode(text="label:N")
         chart = alt.layer(base.mark_circle(size=24, opacity=0.5).encode(description=f"{name}:N"), names, height=300)
@@ -230,8 +237,7 @@ def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.
         )
 
     def draw(rows: pd.DataFrame, width: int) -> Any:
-        columns = 2 if width == NARROW else len(colourings)
-        panels = [panel(field, width // columns - 55) for field in colourings]
-        return alt.concat(*panels, data=inline(rows), columns=columns).resolve_scale(color="independent")
+        panels = [panel(field, NARROW // 2 - 45) for field in colourings]
+        return alt.concat(*panels, data=inline(rows), columns=2).resolve_scale(color="independent")
 
-    return Plot(points[["x", "y", "marked", "lemma", *colourings]], draw)
+    return Plot(points[["x", "y", "marked", "lemma", *colourings]], draw, is_scaled=True)

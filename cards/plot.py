@@ -12,7 +12,8 @@ SIDE = "side"  # The column that names the system, where several stand side by s
 
 @dataclass(frozen=True)
 class Plot:
-    """`draw` makes an Altair chart of such a table, at a width."""
+    """`draw` makes an Altair chart of such a table, at a width. One of many dots `is_scaled`, so a page holds it once."""
 
     table: pd.DataFrame
     draw: Callable[[pd.DataFrame, int], Any]
+    is_scaled: bool = False

@@ -24,7 +24,7 @@ class Figure:
 
     @cached_property
     def svg(self) -> str:
-        return self.drawn(WIDE)
+        return self.drawn(NARROW if self.plot.is_scaled else WIDE)
 
     def drawn(self, width: int) -> str:
         import vl_convert
@@ -36,7 +36,8 @@ class Figure:
         return svg if svg.isascii() else with_direction_marks(svg)
 
     def html(self) -> str:
-        return TEMPLATES.get_template("figure.html").render(wide=self.svg, narrow=self.drawn(NARROW))
+        narrow = None if self.plot.is_scaled else self.drawn(NARROW)
+        return TEMPLATES.get_template("figure.html").render(svg=self.svg, narrow=narrow)
 
 
 @dataclass(frozen=True)

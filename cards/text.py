@@ -83,7 +83,8 @@ def shown_table(table: pd.DataFrame, headings: Mapping[str, str] | None = None) 
         headings=[(headings or {}).get(name) or str(name).replace("_", " ") for name in table],
         rows=list(map(list, zip(*columns, strict=True))),
         is_numeric=[
-            pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith(("interval", "estimate")) for name in table
+            pd.api.types.is_numeric_dtype(table[name]) or str(name).endswith(("interval", "range", "estimate"))
+            for name in table
         ],
     )
 

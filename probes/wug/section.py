@@ -1,3 +1,7 @@
+from dataclasses import replace
+
+import pandas as pd
+
 from morpholens.cards import figures
 from morpholens.cards.report import Block, Figure, Heading, Table
 from morpholens.probes.wug.analysis import GROUP_CAPTION, LISTED_WORDS, WugTest
@@ -27,15 +31,19 @@ def blocks(result: WugTest) -> list[Block]:
     if len(result.group_effect):
         found.append(Table(result.group_effect, "Differences between groups of words", GROUP_CAPTION, folded=True))
     if len(result.speakers):
-        found.append(Table(result.speakers, "Correlation with speakers", SPEAKERS))
+        found.append(Table(result.speakers, "Correlation with speakers", SPEAKERS, folded=True))
     if result.rated_forms is not None:
-        chart = figures.named_points(result.rated_forms, "probability", "rating", "form", by="group", panels="system")
-        found += [
-            result.ratings_table(),
-            Figure(chart, "Speakers' ratings and the systems' probabilities", "Point at a dot for its form."),
-        ]
+        found += [_scatter_plot(result.rated_forms, classes), replace(result.ratings_table(), folded=True)]
     if "reason" in rows:
         found.append(Table(rows[["lemma", "features", "prediction", "reason"]], "Why it answers so", folded=True))
     if result.enforced:
         found += [Heading(result.enforced.title), *result.enforced.blocks()]
     return found
+
+
+def _scatter_plot(forms: pd.DataFrame, classes: list[str]) -> Figure:
+    groups = forms["group"].unique().tolist()
+    by, order = ("class", classes) if set(groups) <= set(classes) else ("group", groups)
+    points = forms.assign(**{by: forms["group"]})
+    chart = figures.named_points(points, "probability", "rating", "form", by=by, order=order, panels="system")
+    return Figure(chart, "Speakers' ratings and the systems' probabilities", "Point at a dot for its form.")
