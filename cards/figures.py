@@ -222,7 +222,7 @@ def scatter_row(points: pd.DataFrame, colourings: Sequence[str], everything: pd.
     def panel(field: str, pixels: int) -> Any:
         if pd.api.types.is_numeric_dtype(points[field]):
             scale = alt.Scale(type="quantize", scheme="viridis", domain=everything[field].agg(["min", "max"]).tolist())
-            key = alt.Legend(title=spoken(field), gradientLength=pixels, format="d")
+            key = alt.Legend(type="gradient", title=spoken(field), gradientLength=pixels, format="d")
             colours = alt.Color(f"{field}:Q", scale=scale, legend=key)
         else:
             colours = colour(field, sorted(set(everything[field])), points, pixels + 45)

@@ -12,7 +12,7 @@ SIDE = "side"  # The column that names the system, where several stand side by s
 
 @dataclass(frozen=True)
 class Plot:
-    """`draw` makes an Altair chart of such a table, at a width. One of many dots `is_scaled`, so a page holds it once."""
+    """`draw` makes an Altair chart of such a table, at a width. If it `is_scaled`, one drawing serves both."""
 
     table: pd.DataFrame
     draw: Callable[[pd.DataFrame, int], Any]

@@ -136,6 +136,8 @@ def correlation_interval(lemmas: Any, seeds: int, correlation: Callable[[np.ndar
     if groups.max() < 2:
         return [-1.0, 1.0]
     over_lemmas = margin([fishers_z(all_rows[groups != group], all_seeds) for group in np.unique(groups)])
+    # Where a few large values carry the correlation, as with probabilities, the jackknife alone is too sure.
+    over_lemmas = np.maximum(over_lemmas, _student(len(groups), LEVEL) / max(1, len(groups) - 3) ** 0.5)
     over_seeds = margin([fishers_z(all_rows, all_seeds[all_seeds != seed]) for seed in all_seeds]) if seeds > 1 else 0
     both = np.nan_to_num(np.hypot(over_lemmas, over_seeds), nan=np.inf)  # It may rest on a single lemma or seed.
     return np.tanh([centre - both, centre + both]).tolist()

@@ -82,3 +82,14 @@ def test_little_is_found_where_there_is_nothing(name):
 
 def test_a_gap_of_six_points_is_found_with_five_seeds():
     assert error_rates.rate(error_rates.gap_is_found, 5, 500, 300) >= 0.9
+
+
+def test_a_correlation_of_skewed_probabilities_is_seldom_claimed_where_there_is_none():
+    random, claims = np.random.default_rng(0), 0
+    for _ in range(300):
+        probabilities, ratings = np.exp(4 * random.normal(size=41)), random.normal(size=41)
+        low, high = uncertainty.correlation_interval(
+            np.arange(41), 1, lambda rows, _, x=probabilities, y=ratings: np.corrcoef(x[rows], y[rows])[0, 1]
+        )
+        claims += not low <= 0 <= high
+    assert claims / 300 <= 0.06
