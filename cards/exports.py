@@ -30,7 +30,7 @@ LATEX_ESCAPES = str.maketrans(LATEX)
 
 def as_latex(table: Table) -> str:
     """The values as the report shows them, under a caption. A long table goes on over several pages."""
-    shown, pages = table.shown(), []
+    shown, pages = table.shown(), list[str]()
     columns = "".join("r" if is_numeric else "l" for is_numeric in shown.is_numeric)
     name = table.title.rstrip(".:") + (f" ({table.subject})" if table.subject else "")
     for rows in list(batched(shown.rows, ROWS_ON_A_PAGE, strict=False)) or [()]:

@@ -25,7 +25,7 @@ def _matched(parts: Mapping[str, Section]) -> list[dict[str, Any]]:
     for system, part in parts.items():
         new: list[Hashable] = []
         for block in filter(None, part.blocks):
-            key = (type(block), block.title) if isinstance(block, Figure | Table) else block
+            key = (type(block).__name__, block.title) if isinstance(block, Figure | Table) else block
             if key in order:
                 order[order.index(key) : order.index(key)], new = new, []
             else:

@@ -85,10 +85,7 @@ class King2020:
 
     def analyse(self, models: Mapping[str, Inflector], materials: Materials) -> tuple[list[Section], list[Verdict]]:
         found = self._on_the_shared_task(models, materials) | self._on_further_words(models, materials.corpus)
-        sections = [
-            Section(name, title, [Table(found[name], *text.split(". ", 1), headings={"paper_share": "paper"})])
-            for name, (title, text) in SECTIONS.items()
-        ]
+        sections = [Section(name, title, [_table(found[name], text)]) for name, (title, text) in SECTIONS.items()]
         return sections, list(king_verdicts(found))
 
     def _on_the_shared_task(self, models: Mapping[str, Inflector], materials: Materials) -> dict[str, pd.DataFrame]:
@@ -118,6 +115,11 @@ class King2020:
             "classifiers": pd.DataFrame([tables.classify_vectors(self.vectors, *words) for words in labelled]),
             "aspect": tables.aspect_table(self.verbs, corpus),
         }
+
+
+def _table(rows: pd.DataFrame, text: str) -> Table:
+    title, _, caption = text.partition(". ")
+    return Table(rows, title, caption, headings={"paper_share": "paper"})
 
 
 def _secondary_sets(corpus: Corpus, treebank: Sequence[str | Path]) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -152,7 +152,9 @@ def test_a_report_stops_at_a_users_file(tmp_path, name, overwrite):
     assert_stops(tmp_path, name, lambda: report(tmp_path, overwrite=overwrite))
 
 
-@pytest.mark.parametrize("name", ["report.html", "tables/errors-1.tsv", "majority/README.md", "majority/seed-1/x"])
+@pytest.mark.parametrize(
+    "name", ["report.html", "tables/errors-1-all-errors.tsv", "majority/README.md", "majority/seed-1/x"]
+)
 def test_an_interrupted_report_stops_at_what_was_put_in_its_way(tmp_path, name):
     report(tmp_path, finish=False)
     put(tmp_path, name)
@@ -167,7 +169,7 @@ def test_a_reports_record_names_nothing_outside_its_own_files(tmp_path):
         put(out, name)
     record = json.loads((out / "record.json").read_bytes())
     put(out, "record.json", json.dumps(record | {"files": record["files"] + names}))
-    assert_stops(out, "also an input", lambda: report(out, overwrite=True, inputs=[out / "tables/data-1.tsv"]))
+    assert_stops(out, "also an input", lambda: report(out, overwrite=True, inputs=[out / "tables/data-1-rows.tsv"]))
     report(out, overwrite=True)
     assert all((out / name).read_text() == "mine" for name in names)
 

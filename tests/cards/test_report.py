@@ -134,12 +134,7 @@ def test_a_study_has_every_section_that_applies(visit, study):
     page = visit(study / "report.html")
     sections = [section.get_attribute("id") for section in page.locator("section").all()]
     expected = "findings systems data accuracy learning classes-over-training reliance enforced errors wug probes"
-    assert (
-        sections
-        == [*expected.split(), "sites", "interventions", "interchange", "erasure", "methods", "skipped"][
-            : len(sections)
-        ]
-    )
+    assert sections == [*expected.split(), "sites", "interventions", "interchange", "erasure", "methods"]
     accuracy = morpholens.evaluate(study / "lstm", study.parent / "rows.csv")["accuracy"][0]
     assert f"lstm\t{accuracy:.1%}" in page.inner_text("#systems table")
     assert "Of 5 systems" in page.inner_text("#findings") and 0 < page.locator(".headlines > li").count() <= 6
