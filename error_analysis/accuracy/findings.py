@@ -16,6 +16,7 @@ class WeakestClass(Finding):
 
     topic, importance = "Accuracy on the weakest class", 2
     inflection_class: str
+    has_rarer_classes: bool = False
 
     def evidence(self, title: Titles = str) -> list[Evidence]:
         return listed_evidence({f"the class {self.inflection_class}": self.estimate, "the next weakest": self.control})
@@ -24,6 +25,8 @@ class WeakestClass(Finding):
         return (
             f"{opening(title(self.system))} is weakest on the class {self.inflection_class}, with "
             f"{with_interval(self.estimate)} right."
+            + f" Classes of under {MIN_CLASS_ROWS} rows were not compared."
+            * self.has_rarer_classes
         )
 
 
@@ -48,4 +51,5 @@ def weakest_class(predictions: Predictions) -> Iterator[Finding]:
             seeds=is_right.shape[1],
             table="rows",
             inflection_class=weakest,
+            has_rarer_classes=bool(set(predictions.judged["gold_class"]) - {OTHER, *by_class}),
         )

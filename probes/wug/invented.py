@@ -66,10 +66,13 @@ def neighbourhood_shares(words: list[str], rows: pd.DataFrame, segmenter: Segmen
 
 
 def _real_words(materials: Materials) -> set[str]:
-    """All of the data's, also outside a sample, and those that come with the package."""
+    """All of the data's, also outside a sample; those that come with the package; and a spelling dictionary's."""
+    from spellchecker import SpellChecker
+
     corpus = materials.whole or materials.corpus
-    rows = corpus.split("all")
-    return {*rows["lemma"].tolist(), *rows["form"].tolist(), *shipped_words(corpus.language.code)}
+    rows, code = corpus.split("all"), corpus.language.code
+    dictionary = SpellChecker(code) if code and code in SpellChecker.languages() else ()
+    return {*rows["lemma"].tolist(), *rows["form"].tolist(), *shipped_words(code), *dictionary}
 
 
 def _unless_empty(words: list[str]) -> list[str]:

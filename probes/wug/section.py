@@ -20,7 +20,7 @@ def blocks(result: WugTest) -> list[Block]:
     words = ", ".join(rows.loc[rows["compound"] == "", "lemma"].unique()[:LISTED_WORDS])
     chosen = plain.loc[plain["share"] > 0, ["condition", "class", "share", "interval"]]
     found: list[Block] = [
-        f"These words do not exist: {words}.",
+        f"The nonce words: {words}.",
         str(result.notes),
         Figure(figures.stacked(plain, "condition", classes), "Classes given to nonce words", "Over all seeds."),
         Table(chosen, "Classes given to nonce words", "Intervals allow for words and seeds.", folded=True),

@@ -93,6 +93,11 @@ def test_the_rivals_match_albright_and_hayes(shared, tmp_path, cli):
     assert rated.loc["all", "forms"] == 158 and rated.loc["all", "r"] < rated.loc["all", "ceiling"] < 1
 
 
+def test_invented_english_words_are_not_in_the_dictionary_either(shared):
+    invented = invented_words(Materials.of_data("acquisition2022/eng-1000", AnalysisOptions()))["lemma"]
+    assert len(invented) == 24 and set(invented).isdisjoint(["strop", "per", "lop", "pip", "wand"])
+
+
 def test_invented_words_are_not_real_even_outside_the_rows_at_hand():
     whole = load_corpus("german-nouns")
     materials = Materials.of_data(whole.sample(3000), AnalysisOptions())
