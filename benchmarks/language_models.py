@@ -18,7 +18,7 @@ DATA, WORDS = "acquisition2022/eng-1000", 100
 def main(*names: str) -> None:
     words = load_corpus(DATA).split("validation")[:WORDS]
     row("Model", "Loop, s", "morpholens, s", "Speed", "Same replies"), row(*["---"] * 5)
-    for name in names or ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"):
+    for name in names or ("openai-community/gpt2", "google/flan-t5-small"):
         system = morpholens.load(name, shots=5, draws=1, examples=DATA)
         replies, looped = system.answers(words)["reply"].tolist(), list[str]()
         theirs = best_of(lambda: looped.extend(plain_loop(system, words, replies)), 1)  # noqa: B023
