@@ -81,7 +81,7 @@ class DataOverview(Presentable):
         chart = bars(classes, "class", "share", self.scheme.classes)
         return [
             joined(sizes, self._without_form()),
-            Figure(chart, "Each class's share of all rows", note),
+            Figure(chart, "Classes by their share of all rows", note),
             Table(classes, "The classes", f"The scheme: {self.class_scheme}. Length is the lemma's, in symbols."),
         ]
 

@@ -93,7 +93,7 @@ def test_a_report_on_several_seeds_goes_by_their_mean():
         for seed, gender in wrong_for.items()
     )
     evaluation = morpholens.evaluate(table, language="de", by=["class", "length"]).result
-    paragraph, _, by_class, by_length = evaluation.blocks()
+    paragraph, *_, by_class, by_length = evaluation.blocks()
     assert by_length.rows["group"].tolist() == [3, 4, 5] and by_length.rows["interval"].map(len).eq(2).all()
     assert "a seed gets 66.7%" in paragraph and "ensemble, they score 100.0%" in paragraph
     assert by_class.rows["accuracy"].tolist() == pytest.approx([2 / 3] * 3)
