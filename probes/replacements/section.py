@@ -20,7 +20,7 @@ GROUPS = {INTERCHANGE: "donor's class"}
 
 
 def blocks(result: Replacements) -> list[Block]:
-    chart = figures.steps(result.sweep, "layer", "effect_share", by="position", order=POSITIONS)
+    chart = figures.curves(result.sweep, "layer", "effect_share", by="position", order=POSITIONS)
     group, site = GROUPS.get(result.method, result.concept), Site(result.layer, result.position)
     changed = result.words[result.words["counts"] & (result.words["effect"] > 0)].head(EXAMPLES)
     found: list[Block] = [
