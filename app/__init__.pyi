@@ -3,6 +3,7 @@ from .commands.data import data_list as data_list
 from .commands.data import data_show as data_show
 from .commands.data import load_data as load_data
 from .commands.experiments import curve as curve
+from .commands.experiments import elicit as elicit
 from .commands.experiments import fill as fill
 from .commands.experiments import reproduce as reproduce
 from .commands.experiments import study as study

@@ -16,9 +16,9 @@ from morpholens.core.errors import InputError
 from morpholens.options import parts_of
 
 COMMANDS: list[Callable] = [
-    experiments.study, models.train, streaming.inflect, streaming.score, experiments.fill, models.push,
-    judging.evaluate, judging.compare, judging.errors, probing.wug, probing.probe, probing.intervene,
-    experiments.curve, experiments.reproduce,
+    experiments.study, models.train, streaming.inflect, streaming.score, experiments.fill, experiments.elicit,
+    models.push, judging.evaluate, judging.compare, judging.errors, probing.wug, probing.probe,
+    probing.intervene, experiments.curve, experiments.reproduce,
 ]  # fmt: skip
 DATA_COMMANDS: dict[str, Callable] = {"list": data.data_list, "show": data.data_show, "export": data.data_export}
 ONLY_IN_PYTHON = {"config"}

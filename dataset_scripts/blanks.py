@@ -3,7 +3,8 @@
 import codecs
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import groupby, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,8 +14,9 @@ import pandas as pd
 import webencodings
 
 from morpholens.core.errors import InputError
-from morpholens.core.files import atomic_path
+from morpholens.core.files import atomic_path, check_out
 from morpholens.core.marks import MISSING
+from morpholens.dataset_scripts.review import Review, companion_of, read_review
 from morpholens.dataset_scripts.saving import write_table
 from morpholens.dataset_scripts.sheets import WORKBOOKS, sheet_rows
 from morpholens.dataset_scripts.text_files import (
@@ -43,11 +45,11 @@ def check_formats(table: Path, out: Path) -> None:
         raise InputError(f"{out}: --out should end in .xlsx, .csv or .tsv")
 
 
-def write_filled(table: Path, out: Path, answers: Answers, encoding: str) -> None:
+def write_filled(table: Path, out: Path, answers: Answers, encoding: str, review: Review | None = None) -> None:
     """A workbook keeps all that it holds; text keeps its encoding, quoting and line endings."""
     with atomic_path(out) as scratch:
         if out.suffix.lower() in WORKBOOKS:
-            _write_workbook(table, scratch, answers, encoding)
+            _write_workbook(table, scratch, answers, encoding, review)
         elif out.suffix.lower() == table.suffix.lower():
             scratch.write_bytes(_filled_text(table, answers, encoding))
         else:
@@ -57,6 +59,29 @@ def write_filled(table: Path, out: Path, answers: Answers, encoding: str) -> Non
                 rows[line][column] = form
             with scratch.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file, delimiter=TEXT_SEPARATORS[out.suffix.lower()]).writerows(rows.values())
+        _write_companion(out, review)  # Before the table appears, whose guesses could not be told without it.
+
+
+def write_filled_frame(table: pd.DataFrame, out: Path, answers: Answers, review: Review) -> None:
+    """Of a DataFrame that has its `answers` already. Its lines count from 1, below the header."""
+    if out.suffix.lower() not in WORKBOOKS:
+        _write_companion(out, replace(review, rows=review.rows.assign(line=review.rows["line"] + 1)))
+        write_table(table, out)
+        return
+    with atomic_path(out) as scratch:
+        _write_new_workbook(table, scratch, answers, review, {line: line + 1 for line in range(1, len(table) + 1)})
+
+
+def check_companion(table: Path | None, out: Path, overwrite: bool) -> None:
+    if companion := companion_of(out):
+        check_out(companion, overwrite, table, table and companion_of(table))
+        if companion.exists():
+            read_review(out)  # It refuses a file that is no list of ours.
+
+
+def _write_companion(out: Path, review: Review | None) -> None:
+    if review and (companion := companion_of(out)):
+        write_table(review.rows, companion)
 
 
 def _raw_rows(table: Path, encoding: str) -> dict[int, list[Any]]:
@@ -68,21 +93,40 @@ def _raw_rows(table: Path, encoding: str) -> dict[int, list[Any]]:
     return {line: ["" if cell == MISSING else cell for cell in row] for line, row in rows}
 
 
-def _write_workbook(table: Path, out: Path, answers: Answers, encoding: str) -> None:
-    from morpholens.dataset_scripts.workbook_filling import fill_workbook
-
+def _write_workbook(table: Path, out: Path, answers: Answers, encoding: str, review: Review | None) -> None:
     if table.suffix.lower() in WORKBOOKS:
-        words = {(line, column + 1): form for (line, column), form in answers.items()}
-        fill_workbook(table, out, sheet_rows(table)[0], words)
+        _fill_sheet(table, out, sheet_rows(table)[0], answers, review, lambda line: line)
         return
     rows = _raw_rows(table, encoding)
     row_of_line = {line: number for number, line in enumerate(rows, 1)}  # A quoted cell may span lines.
-    words = {(row_of_line[line], column + 1): form for (line, column), form in answers.items()}
     columns = dict(enumerate(zip_longest(*rows.values(), fillvalue="")))
+    _write_new_workbook(pd.DataFrame(columns), out, answers, review, row_of_line, header=False)
+
+
+def _write_new_workbook(
+    table: pd.DataFrame,
+    out: Path,
+    answers: Answers,
+    review: Review | None,
+    row_of_line: Mapping[int, int],
+    header: bool = True,
+) -> None:
     with TemporaryDirectory() as folder:
-        unfilled = Path(folder, "table.xlsx")
-        write_table(pd.DataFrame(columns), unfilled, header=False)
-        fill_workbook(unfilled, out, "Sheet", words)
+        plain = Path(folder, "table.xlsx")
+        write_table(table, plain, header=header)
+        _fill_sheet(plain, out, "Sheet", answers, review, row_of_line.__getitem__)
+
+
+def _fill_sheet(
+    table: Path, out: Path, title: str, answers: Answers, review: Review | None, row_of: Callable[[int], int]
+) -> None:
+    from morpholens.dataset_scripts.workbook_filling import fill_workbook
+
+    def in_sheet[Value](by_place: Mapping[tuple[int, int], Value]) -> dict[tuple[int, int], Value]:
+        return {(row_of(line), column + 1): value for (line, column), value in by_place.items()}
+
+    listed = review.rows.assign(line=review.rows["line"].map(row_of)) if review else None
+    fill_workbook(table, out, title, in_sheet(answers), in_sheet(review.notes if review else {}), listed)
 
 
 def _filled_text(table: Path, answers: Answers, encoding: str) -> bytes:

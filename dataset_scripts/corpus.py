@@ -23,7 +23,6 @@ from morpholens.core.rows import ROW
 from morpholens.core.symbols import Segmenter
 from morpholens.core.user_spelling import UserSpelling
 from morpholens.core.variants import OTHER_VARIANTS, item_columns, one_row_per_variant
-from morpholens.dataset_scripts.builtin import is_spaced
 from morpholens.dataset_scripts.provenance import Provenance
 from morpholens.dataset_scripts.reading import REMEMBERED, ReadOptions, SavedOptions, checked_rows
 from morpholens.dataset_scripts.sources import Origin, Source, open_source
@@ -63,6 +62,7 @@ class Corpus:
     spelling: UserSpelling = field(default_factory=UserSpelling)
     files: tuple[Path, ...] = ()  # What was read, so that no output replaces it.
     has_form: dict[str, np.ndarray] = field(default_factory=dict)  # For every row of each split that was read.
+    set_aside: pd.DataFrame = field(default_factory=pd.DataFrame)  # As the source has them, with `is_guess`.
 
     @property
     def rows_without_form(self) -> int:
@@ -189,13 +189,17 @@ def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOpti
     reading = reading or ReadOptions()
     saved = saved or SavedOptions()
     named = language_named(reading.language)
-    source = open_source(data, reading, saved.known_tags)
+    is_spaced = saved.segmenter is not None and saved.segmenter.name == "spaces"
+    source = open_source(data, replace(reading, segments="spaces") if is_spaced else reading, saved.known_tags)
     languages = (named, get_language(source.language), saved.language)
     language = next((language for language in languages if language.code), named)
     if saved.language.own_file and not named.code:  # Built-in data names only a code.
         language = saved.language if language.code == saved.language.code else language
-    if source.origin == "built-in" and reading.segments is None and is_spaced(source.name):
-        reading = replace(reading, segments="spaces")
+    if source.origin == "built-in" or not saved.segmenter:
+        implied: dict[str, Any] = {
+            name: value for name, value in source.reading.items() if getattr(reading, name) is None
+        }
+        reading = replace(reading, **implied)
     cells = _cells(source, language, saved)
 
     if source.provenance:
@@ -223,6 +227,7 @@ def load_corpus(data: Data, reading: ReadOptions | None = None, saved: SavedOpti
         spelling=source.spelling,
         files=source.files,
         has_form=source.has_form,
+        set_aside=source.set_aside,
     )
     if source.provenance:
         corpus = _public_if_unchanged(corpus, source.provenance)

@@ -19,7 +19,7 @@ def split_files(folder: Path) -> dict[str, list[Path]]:
     for file in sorted([*folder.glob("*"), *folder.glob("data/*")]):
         if file.is_file() and (split := _split_of(file)):
             found.setdefault(split, []).append(file)
-    tables = list(folder.glob("*.[ct]sv"))
+    tables = [file for file in folder.glob("*.[ct]sv") if not file.stem.endswith(".review")]
     if not found and len(tables) == 1:
         return {"train": tables}
     if not found:
@@ -40,7 +40,7 @@ def _words(file: Path) -> list[str]:
 
 def _split_of(file: Path) -> str | None:
     words = _words(file)
-    if not words or file.name[0] in ".~" or "covered" in words:
+    if not words or file.name[0] in ".~" or "covered" in words or file.stem.endswith(".review"):
         return None
     by_suffix = split_named(file.suffix[1:])  # It prevails, since `trn` and `val` are also codes of languages.
     splits = {by_suffix} if by_suffix else set(filter(None, map(split_named, words)))
@@ -53,7 +53,7 @@ def _chosen(folder: Path, split: str, files: list[Path], training: list[Path]) -
     """A shared task's `.gold` has the answers to its `.test`, and `tur.dev` goes with `tur_small.train`."""
     if all(SHARD.search(file.name) for file in files):
         return files
-    chosen = [file for file in files if GOLD in _words(file)] or files
+    chosen = [file for file in files if GOLD in _words(file) or file.suffix == ".conllu"] or files
     if len(chosen) > 1 and len(training) == 1:
         stems = (training[0].stem, training[0].stem.rpartition("_")[0])
         chosen = [file for file in chosen if file.stem in stems] or chosen

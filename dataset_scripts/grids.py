@@ -25,6 +25,7 @@ from morpholens.dataset_scripts.text_files import (
     with_missing_marked,
     without_code_fence,
 )
+from morpholens.dataset_scripts.treebanks import treebank_rows
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -70,6 +71,9 @@ def read_grid(path: Path, encoding: str = "utf-8") -> Grid:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         return _read_parquet(path)
+    if suffix == ".conllu":
+        counted = ([*row, str(count)] for *row, count in treebank_rows(path, encoding))
+        return _named_grid(str(path), ["lemma", "features", "form", "frequency"], enumerate(counted, 1))
     if suffix in WORKBOOKS:
         sheet = read_sheet(path)
         texts = (list(map(_as_text, row)) for row in sheet.rows)

@@ -13,6 +13,7 @@ from morpholens.core.marks import SPREADSHEET_ERROR
 from morpholens.dataset_scripts.columns import MAX_TITLE_ROWS, is_header
 
 WORKBOOKS = (".xlsx", ".xlsm")
+REVIEW_SHEET = "morpholens review"  # Where `fill` lists its guesses.
 ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)  # What XML cannot hold, and the underscore.
 # openpyxl's streaming reader, which alone fits a large sheet into memory, reports neither of these.
 MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -36,15 +37,25 @@ def sheet_rows(path: Path) -> tuple[str, list[list[Any]]]:
     return sheet.title, sheet.rows
 
 
-def read_sheet(path: Path) -> Sheet:
-    """The one sheet that holds a table. A merged cell's value stands in its whole range."""
+def review_rows(path: Path) -> list[list[Any]]:
+    book = _open(path)
+    return _values(book[REVIEW_SHEET]) if REVIEW_SHEET in book.sheetnames else []
+
+
+def _open(path: Path) -> Any:
     import openpyxl
 
     try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except zipfile.BadZipFile, KeyError:
         raise InputError(f"{path}: not an xlsx workbook, or a damaged one") from None
-    filled = {sheet.title: rows for sheet in book if any(map(any, rows := _values(sheet)))}
+
+
+def read_sheet(path: Path) -> Sheet:
+    """The one sheet that holds a table. A merged cell's value stands in its whole range."""
+    book = _open(path)
+    sheets = (sheet for sheet in book if sheet.title != REVIEW_SHEET)
+    filled = {sheet.title: rows for sheet in sheets if any(map(any, rows := _values(sheet)))}
     tables = {title: rows for title, rows in filled.items() if any(map(_is_header, rows))} or filled
     if len(tables) > 1:
         raise InputError(f"{path}: the sheets {', '.join(tables)} all hold rows; save one sheet per file")

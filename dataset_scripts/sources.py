@@ -15,14 +15,15 @@ import pandas as pd
 
 from morpholens.core.errors import InputError
 from morpholens.core.user_spelling import UserSpelling
-from morpholens.dataset_scripts import hub
-from morpholens.dataset_scripts.builtin import FAMILIES, family_of, load_builtin_and_spelling
+from morpholens.dataset_scripts import hub, paralex
+from morpholens.dataset_scripts.builtin import FAMILIES, family_of, is_spaced, load_builtin_and_spelling
 from morpholens.dataset_scripts.feature_columns import KnownTags
 from morpholens.dataset_scripts.folders import is_export, split_files
 from morpholens.dataset_scripts.grids import TableSource, open_grid
 from morpholens.dataset_scripts.layouts import Layout, layout_of
 from morpholens.dataset_scripts.provenance import Provenance
 from morpholens.dataset_scripts.reading import ReadOptions
+from morpholens.dataset_scripts.review import is_guess, read_review
 from morpholens.dataset_scripts.splitting import SPLIT_NAMES, split_named
 from morpholens.dataset_scripts.tables import Table, refuse_error_values, tables_of
 
@@ -44,6 +45,8 @@ class Source:
     is_verbatim: bool = False  # Built-in or exported: its rows and cells are what published figures rest on.
     provenance: Provenance | None = None
     is_split: bool = False  # It has all the splits that it should have, even if some are empty.
+    reading: Mapping[str, str] = field(default_factory=dict)  # The options that its format implies.
+    set_aside: pd.DataFrame = field(default_factory=pd.DataFrame)  # The rows without a form, and `fill`'s guesses.
 
 
 def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None) -> Source:
@@ -54,7 +57,10 @@ def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None)
     # A run folder named after its data set must not hide the data set; `./name` reaches a folder of splits.
     if isinstance(data, str) and family_of(name) and not path.is_file():
         splits, language, spelling = load_builtin_and_spelling(name)
-        return Source(name, "built-in", splits, language, spelling, is_verbatim=True)
+        implied = {"segments": "spaces"} if is_spaced(name) else {}
+        return Source(name, "built-in", splits, language, spelling, is_verbatim=True, reading=implied)
+    if package := paralex.package_at(path):
+        return _from_paralex(package, reading, known)
     if path.is_dir():
         found = _read(path.resolve().name, "folder", split_files(path), reading, known, verbatim=is_export(path))
         return replace(found, language=hub.card_language(path / "README.md"))
@@ -66,6 +72,15 @@ def open_source(data: Any, reading: ReadOptions, known: KnownTags | None = None)
     with hub.explained(name):
         verbatim = is_export(hub.HubId.parse(name).fetch(["README.md"], "dataset"))
     return replace(_read(name, "hub", _parts(loaded, name), reading, known, verbatim=verbatim), language=language)
+
+
+def _from_paralex(package: Path, reading: ReadOptions, known: KnownTags | None) -> Source:
+    lexicon = paralex.read_lexicon(package, reading)
+    rows = lexicon.rows[~lexicon.rows["is_guess"]].drop(columns="is_guess")
+    reading = replace(reading, columns="lemma=lemma,features=features,form=form", cells=None)
+    found = _read(lexicon.name, "file", {"train": [rows]}, reading, known)
+    set_aside = pd.concat([found.set_aside, lexicon.rows[lexicon.rows["is_guess"]]])
+    return replace(found, language=lexicon.language, files=lexicon.files, reading=lexicon.reading, set_aside=set_aside)
 
 
 def _from_memory(data: Any, reading: ReadOptions, known: KnownTags | None) -> Source:
@@ -115,7 +130,7 @@ def _read(
     verbatim: bool = False,
     provenance: Provenance | None = None,
 ) -> Source:
-    layouts = []
+    layouts, member_of = [], {}
     for split, members in parts.items():
         for member in members:
             grid = open_grid(member, reading.encoding, f"{name}, {split}")
@@ -123,18 +138,24 @@ def _read(
             if (verbatim or provenance) and layout.given_features is None:
                 layout = replace(layout, given_features=[])  # Its features have been joined already.
             layouts.append((split, layout))
+            member_of[grid.source] = member
     if origin == "folder":
         layouts = _without_covered_test(layouts)
     tables = tables_of([layout for _, layout in layouts], required=("lemma", "form"), known=known)
 
     keeps_every_row = verbatim or bool(provenance and provenance.has_marks)
     by_split: dict[str, list[Table]] = {}
+    set_aside = []
     for (split, layout), table in zip(layouts, tables, strict=True):
+        if layout.cells:
+            table, guesses = _without_guesses(table, read_review(member_of[layout.grid.source]))
+            set_aside.append(guesses.assign(is_guess=True))
         if keeps_every_row or (reading.variants and not layout.cells):
             table = _with_marks_as_forms(table, None if keeps_every_row else reading.variants)
         if not keeps_every_row:
             refuse_error_values(table)
         by_split.setdefault(split, []).append(table)
+        set_aside.append(table.rows[~table.has_form].assign(is_guess=False))
     members = [member for tables in parts.values() for member in tables]
     return Source(
         name,
@@ -145,7 +166,16 @@ def _read(
         has_form={split: np.concatenate([table.has_form for table in tables]) for split, tables in by_split.items()},
         is_verbatim=verbatim,
         provenance=provenance,
+        set_aside=pd.concat(set_aside),
     )
+
+
+def _without_guesses(table: Table, review: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
+    """What `fill` wrote into a wide table is no evidence, until the user has confirmed it."""
+    guessed = is_guess(table.rows, review)
+    if guessed.any():
+        logger.info("%s: left out %d guess(es) of fill that have not been confirmed.", table.source, guessed.sum())
+    return replace(table, rows=table.rows[~guessed], has_form=table.has_form[~guessed]), table.rows[guessed]
 
 
 def _with_marks_as_forms(table: Table, mark: str | None) -> Table:

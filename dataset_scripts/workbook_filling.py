@@ -1,88 +1,53 @@
-"""Writes words into a copy of a workbook by editing its XML, since openpyxl drops whatever it does not model.
+"""Writes words into a copy of a workbook, and colours their cells. All that is not concerned is copied."""
 
-Three parts of the zip change: the sheet, the styles, and the workbook's calculation settings. The rest are copied.
-"""
-
-import posixpath
-import shutil
 from bisect import bisect
 from collections.abc import Mapping
-from copy import copy, deepcopy
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
 from zipfile import ZipFile
 
-from lxml import etree
-from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
+import pandas as pd
+from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet.cell_range import CellRange
 
 from morpholens.core.errors import InputError
-from morpholens.dataset_scripts.saving import workbook_text
+from morpholens.dataset_scripts.review import DOUBTFUL, SURE, SUSPECT, Note
+from morpholens.dataset_scripts.sheets import REVIEW_SHEET
+from morpholens.dataset_scripts.workbook_parts import Element, Workbook, add, write_word
+from morpholens.dataset_scripts.workbook_review import Place, reference, write_notes, write_review_sheet
 
-Element = Any
-Place = tuple[int, int]  # A row and a column, both from 1.
-COLOUR = "FFFFF2CC"
 TEXT_FORMAT = "49"  # Excel's built-in "@", under which `-en` stays text when the cell is edited.
 BEFORE_CALCULATION = ("{*}sheets", "{*}functionGroups", "{*}externalReferences", "{*}definedNames")
-XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
-def fill_workbook(workbook: Path, out: Path, title: str, words: Mapping[Place, str]) -> None:
-    """Copy `workbook` to `out`, with `words` in coloured cells of the sheet called `title`."""
-    with ZipFile(workbook) as archive, ZipFile(out, "w") as copied:
-        edited = _edited_parts(archive, title, words) if words else {}
-        for entry in archive.infolist():
-            if entry.filename in edited:
-                tree = edited[entry.filename].getroottree()
-                copied.writestr(copy(entry), etree.tostring(tree, encoding="UTF-8", standalone=True))
-            else:
-                with archive.open(entry) as source, copied.open(copy(entry), "w") as target:
-                    shutil.copyfileobj(source, target)
-        copied.comment = archive.comment
+def fill_workbook(
+    workbook: Path,
+    out: Path,
+    title: str,
+    words: Mapping[Place, str],
+    notes: Mapping[Place, Note],
+    listed: pd.DataFrame | None,
+) -> None:
+    """Copy `workbook` to `out`, with `words` and `notes` in the sheet `title`, and a sheet of what is `listed`."""
+    with ZipFile(workbook) as archive:
+        book = Workbook(archive)
+        name = book.sheet_named(title)
+        assert name
+        sheet = book.edit(name)
+        _write_words(sheet, _without_merged(sheet, words, str(workbook)), str(workbook))
+        _recalculate_on_opening(book.edit(book.book))
+        if styles := book.related(book.book).get("styles"):
+            colours = dict.fromkeys(words, SURE) | {place: note.colour for place, note in notes.items()}
+            _colour(sheet, colours, book.edit(styles), was_filled=bool(book.sheet_named(REVIEW_SHEET)))
+        if listed is not None:
+            write_notes(book, name, {place: note.text for place, note in notes.items() if note.text})
+            write_review_sheet(book, listed)
+        book.save(out)
 
 
-def _edited_parts(archive: ZipFile, title: str, words: Mapping[Place, str]) -> dict[str, Element]:
-    book_name = _related(archive, "")["officeDocument"]
-    book, parts = _parse(archive, book_name), _related(archive, book_name)
-    entry = next(entry for entry in book.iterfind("{*}sheets/{*}sheet") if entry.get("name") == title)
-    sheet_name = parts[entry.xpath("string(@*[local-name()='id'])")]
-    sheet = _parse(archive, sheet_name)
-    cells = _write_words(sheet, _without_merged(sheet, words, str(archive.filename)), str(archive.filename))
-    _recalculate_on_opening(book)
-    edited = {book_name: book, sheet_name: sheet}
-    if "styles" in parts:
-        edited[parts["styles"]] = _parse(archive, parts["styles"])
-        _colour(cells, edited[parts["styles"]])
-    return edited
-
-
-def _parse(archive: ZipFile, name: str) -> Element:
-    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False))
-
-
-def _related(archive: ZipFile, name: str) -> dict[str, str]:
-    """The parts to which the part `name` refers, each under its id and under its type, such as `styles`."""
-    folder, file = posixpath.split(name)
-    parts = {}
-    for relation in _parse(archive, posixpath.join(folder, "_rels", f"{file}.rels")).iterfind("{*}Relationship"):
-        target = posixpath.normpath(posixpath.join(folder, unquote(relation.get("Target")))).lstrip("/")
-        parts[relation.get("Id")] = parts[posixpath.basename(relation.get("Type"))] = target
-    return parts
-
-
-def _add(parent: Element, name: str, **attributes: str) -> Element:
-    """A last child, in its parent's namespace."""
-    return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, name), attributes)
-
-
-def _reference(place: Place) -> str:
-    return f"{get_column_letter(place[1])}{place[0]}"
-
-
-def _places_in(reference: str, words: Mapping[Place, str]) -> list[Place]:
+def _places_in(span: str, words: Mapping[Place, str]) -> list[Place]:
     """Those of the words' places that lie in a range such as B2:C5."""
-    area = CellRange(reference)
+    area = CellRange(span)
     if area.size["rows"] * area.size["columns"] < len(words):
         return [place for place in area.cells if place in words]
     rows, columns = range(area.min_row, area.max_row + 1), range(area.min_col, area.max_col + 1)
@@ -93,41 +58,32 @@ def _without_merged(sheet: Element, words: Mapping[Place, str], source: str) -> 
     """Merged cells show their first one alone, so they can take one word."""
     words = dict(words)
     for merged in sheet.iterfind("{*}mergeCells/{*}mergeCell"):
-        reference = merged.get("ref")
-        first = coordinate_to_tuple(reference.partition(":")[0])
-        places = _places_in(reference, words)
+        span = merged.get("ref")
+        first = coordinate_to_tuple(span.partition(":")[0])
+        places = _places_in(span, words)
         if any(words[place] != words.get(first) for place in places):
-            raise InputError(f"{source}: the cells {reference} are merged, and cannot show their forms; unmerge them")
+            raise InputError(f"{source}: the cells {span} are merged, and cannot show their forms; unmerge them")
         for place in set(places) - {first}:
             del words[place]
     return words
 
 
-def _write_words(sheet: Element, words: Mapping[Place, str], source: str) -> list[Element]:
-    """Returns the cells that were written."""
+def _write_words(sheet: Element, words: Mapping[Place, str], source: str) -> None:
     data = sheet.find("{*}sheetData")
     rows = _numbered_rows(data)
     for formula in data.iter("{*}f"):
-        reference = formula.get("ref") if formula.get("t") in ("array", "dataTable") else formula.getparent().get("r")
-        for place in _places_in(reference, words):
-            raise InputError(f"{source}: the cell {_reference(place)} holds a formula; give it its form, or clear it")
-    cells = []
+        span = formula.get("ref") if formula.get("t") in ("array", "dataTable") else formula.getparent().get("r")
+        for place in _places_in(span, words):
+            raise InputError(f"{source}: the cell {reference(place)} holds a formula; give it its form, or clear it")
     for (row_number, column), word in sorted(words.items()):
         if row_number not in rows:
-            rows[row_number] = _add(data, "row", r=str(row_number))
-        cell = _cell(sheet, rows[row_number], (row_number, column))
-        del cell[:]
-        cell.set("t", "inlineStr")
-        text = _add(_add(cell, "is"), "t")
-        text.text = workbook_text(word)
-        text.set(XML_SPACE, "preserve")
-        cells.append(cell)
+            rows[row_number] = add(data, "row", r=str(row_number))
+        write_word(_cell(sheet, rows[row_number], (row_number, column)), word)
     if list(rows) != sorted(rows):
         data[:] = [rows[number] for number in sorted(rows)]
-    if (dimension := sheet.find("{*}dimension")) is not None:
-        last = _reference((max(row for row, _ in words), max(column for _, column in words)))
+    if words and (dimension := sheet.find("{*}dimension")) is not None:
+        last = reference((max(row for row, _ in words), max(column for _, column in words)))
         dimension.set("ref", CellRange(dimension.get("ref")).union(CellRange(last)).coord)
-    return cells
 
 
 def _numbered_rows(data: Element) -> dict[int, Element]:
@@ -140,7 +96,7 @@ def _numbered_rows(data: Element) -> dict[int, Element]:
         previous = None
         for cell in row.iterfind("{*}c"):
             if "r" not in cell.attrib:
-                cell.set("r", _reference((number, 1 if previous is None else _column_of(previous) + 1)))
+                cell.set("r", reference((number, 1 if previous is None else _column_of(previous) + 1)))
             previous = cell
     return rows
 
@@ -155,7 +111,7 @@ def _cell(sheet: Element, row: Element, place: Place) -> Element:
     position = bisect(cells, column, key=_column_of)
     if position and _column_of(cells[position - 1]) == column:
         return cells[position - 1]
-    cell = _add(row, "c", r=_reference(place))
+    cell = add(row, "c", r=reference(place))
     row.insert(row.index(cells[position - 1]) + 1 if position else 0, cell)
     row.attrib.pop("spans", None)  # A hint at which columns the row has.
     for columns in sheet.iterfind("{*}cols/{*}col"):
@@ -166,24 +122,32 @@ def _cell(sheet: Element, row: Element, place: Place) -> Element:
     return cell
 
 
-def _colour(cells: list[Element], styles: Element) -> None:
-    """Each cell gets a coloured copy of its style, and so keeps its font, borders and alignment."""
+def _colour(sheet: Element, colours: Mapping[Place, str], styles: Element, *, was_filled: bool) -> None:
+    """Each cell gets a coloured copy of its style, and so keeps its font and borders. Our earlier colours go."""
     fills, formats = styles.find("{*}fills"), styles.find("{*}cellXfs")
     if fills is None or formats is None or not len(formats):
         return
     for pattern in ("none", "gray125")[len(fills) :]:  # Excel takes the first two for these, whatever they say.
-        _add(_add(fills, "fill"), "patternFill", patternType=pattern)
-    _add(_add(_add(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=COLOUR)
-    coloured: dict[str, str] = {}
-    for cell in cells:
-        style = cell.get("s", "0")
-        if style not in coloured:
-            coloured[style] = str(len(formats))
+        add(add(fills, "fill"), "patternFill", patternType=pattern)
+    known = [fill.xpath("string(.//*[local-name()='fgColor']/@rgb)") for fill in fills]
+    for new in sorted(set(colours.values()).difference(known)):
+        add(add(add(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=new)
+        known.append(new)
+    ours = {str(index) for index, rgb in enumerate(known) if was_filled and rgb in (SURE, DOUBTFUL, SUSPECT)}
+    stale = {str(index) for index, style in enumerate(formats) if style.get("fillId") in ours}
+    restyled: dict[tuple[str, str | None], str] = {}
+    for cell in sheet.iterfind("{*}sheetData/{*}row/{*}c"):
+        style, colour = key = cell.get("s", "0"), colours.get(coordinate_to_tuple(cell.get("r")))
+        if colour is None and style not in stale:
+            continue
+        if key not in restyled:
+            restyled[key] = str(len(formats))
             formats.append(deepcopy(formats[int(style)]))
+            fill = str(known.index(colour) if colour else 0)
             formats[-1].attrib.update(
-                {"fillId": str(len(fills) - 1), "applyFill": "1", "numFmtId": TEXT_FORMAT, "applyNumberFormat": "1"}
+                {"fillId": fill, "applyFill": "1", "numFmtId": TEXT_FORMAT, "applyNumberFormat": "1"}
             )
-        cell.set("s", coloured[style])
+        cell.set("s", restyled[key])
     for listing in (fills, formats):
         listing.set("count", str(len(listing)))
 
@@ -192,6 +156,6 @@ def _recalculate_on_opening(book: Element) -> None:
     """Formulas keep their stored values, which may depend on the cells that were blank."""
     settings = book.find("{*}calcPr")
     if settings is None:
-        settings = _add(book, "calcPr")
+        settings = add(book, "calcPr")
         list(book.iterchildren(*BEFORE_CALCULATION))[-1].addnext(settings)
     settings.set("fullCalcOnLoad", "1")

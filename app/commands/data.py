@@ -86,6 +86,7 @@ def data_export(
     data: Data,
     out: str | Path,
     *,
+    format: str = "parquet",
     overwrite: bool = False,
     language: str | None = None,
     columns: str | None = None,
@@ -99,13 +100,19 @@ def data_export(
     split_by: str | None = None,
     split_seed: int | None = None,
 ) -> Path:
-    """Write a data set as Parquet with a card, ready for `load_dataset` and `push`.
+    """Write a data set as Parquet with a card, ready for `load_dataset` and `push`, or as a Paralex package.
 
     Args:
         out: The folder to write, which is returned.
+        format: parquet or paralex.
     """
+    from morpholens.core.errors import InputError
     from morpholens.dataset_scripts.corpus import load_corpus
+    from morpholens.dataset_scripts.paralex_export import export_paralex
     from morpholens.dataset_scripts.reading import ReadOptions
     from morpholens.experiments.sharing import export_corpus
 
-    return export_corpus(load_corpus(data, ReadOptions.among(locals())), Path(out).expanduser(), overwrite=overwrite)
+    export = {"parquet": export_corpus, "paralex": export_paralex}.get(format.lower())
+    if export is None:
+        raise InputError(f"--format {format!r} is not one of parquet, paralex")
+    return export(load_corpus(data, ReadOptions.among(locals())), Path(out).expanduser(), overwrite=overwrite)

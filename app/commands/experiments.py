@@ -150,15 +150,15 @@ def fill(
     vowels: str | None = None,
     variants: str | None = None,
 ) -> ResultFrame:
-    """Fill the blanks of a table of paradigms, and list the recorded forms that look like slips.
+    """Fill the blanks of a table of paradigms, and list the recorded words that look like slips.
 
-    The result has a row for each blank, with its probability. `attrs` has the `suspects`, least likely first; the
+    The result has a row for each blank, with its probability. `attrs` has the `suspects`, most suspect first; the
     cross-validated `accuracy` on the recorded forms; and the columns that stay `unfilled`. For a DataFrame,
     `.tables["filled"]` is its completed copy.
 
     Args:
         table: A row per lemma and a column per cell.
-        out: The filled copy to write, as .xlsx, .csv or .tsv.
+        out: The filled copy to write, as .xlsx, or as .csv or .tsv with NAME.review.csv or .tsv beside it.
         folds: How many models to train, each without one part of the forms.
     """
     from morpholens.core.files import check_out
@@ -168,13 +168,52 @@ def fill(
     start_workers()
     import pandas as pd
 
+    from morpholens.dataset_scripts.blanks import check_companion
     from morpholens.dataset_scripts.reading import ReadOptions
-    from morpholens.experiments.filling import fill_table
+    from morpholens.experiments.fieldwork.filling import fill_table
     from morpholens.result_frame import ResultFrame
 
     source = table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
     copy = None if out is None else Path(out).expanduser()
+    if copy:
+        check_companion(source if isinstance(source, Path) else None, copy, overwrite)
     return ResultFrame.of(fill_table(source, copy, ReadOptions.among(locals()), folds, epochs), [table, segments])
+
+
+@documented
+def elicit(
+    table: Table,
+    out: str | Path | None = None,
+    *,
+    count: int = 20,
+    overwrite: bool = False,
+    language: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    cells: str | Sequence[str] | None = None,
+    segments: str | Table | None = None,
+    variants: str | None = None,
+) -> ResultFrame:
+    """List the blanks of a table of paradigms whose answers would teach most, to take to a speaker.
+
+    The result has a row for each question, the most useful first, with the present guess as its `prediction`.
+
+    Args:
+        table: A row per lemma and a column per cell. Guesses of `fill` count as blanks until they are confirmed.
+        out: The sheet to write, as .xlsx, .csv, .tsv or .html.
+        count: How many questions there is time for.
+    """
+    import pandas as pd
+
+    from morpholens.dataset_scripts.reading import ReadOptions
+    from morpholens.dataset_scripts.review import companion_of
+    from morpholens.experiments.fieldwork.elicitation import elicit_from
+    from morpholens.experiments.fieldwork.table import read_field_table
+    from morpholens.result_frame import Output
+
+    source = table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
+    output = Output(out, overwrite, [table, segments, companion_of(source) if isinstance(source, Path) else None])
+    return output.deliver(elicit_from(read_field_table(source, ReadOptions.among(locals())), count))
 
 
 @documented

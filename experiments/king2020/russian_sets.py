@@ -1,10 +1,8 @@
 """King et al.'s secondary evaluation sets: nouns from a treebank, and verbs from OpenCorpora through pymorphy3."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
-import conllu
 import pandas as pd
 import pymorphy3
 
@@ -12,7 +10,7 @@ from morpholens.core.errors import InputError
 from morpholens.core.features import bare_values, standard_cell
 from morpholens.core.text import lower
 from morpholens.dataset_scripts.builtin import fetch
-from morpholens.dataset_scripts.text_files import read_text
+from morpholens.dataset_scripts.treebanks import tokens_of
 from morpholens.error_analysis.errors.grammar import Grammar
 from morpholens.languages import get_language
 
@@ -27,7 +25,7 @@ def treebank_nouns(files: Sequence[str | Path] = ()) -> pd.DataFrame:
         fetch("UniversalDependencies/UD_Russian-GSD", f"ru_gsd-ud-{split}.conllu") for split in ("dev", "test")
     ]
     grammar, records = Grammar(RUSSIAN), {}
-    for token in (token for file in files for token in _tokens(Path(file))):
+    for token in (token for file in files for token in tokens_of(Path(file))):
         tags, lemma, form = token["feats"] or {}, lower(token["lemma"]), lower(token["form"])
         is_annotated = tags.get("Case") in CASES and {"Animacy", "Gender", "Number"} <= set(tags)
         if token["upos"] == "NOUN" and is_annotated and (lemma + form).isalpha():
@@ -38,13 +36,6 @@ def treebank_nouns(files: Sequence[str | Path] = ()) -> pd.DataFrame:
     if not records:
         raise InputError(f"{files[0]}: no noun has a case, number, gender and animacy")
     return pd.DataFrame(records.values(), columns=["lemma", "features", "form", "animacy", "noun_class"])
-
-
-def _tokens(path: Path) -> Iterator[Any]:
-    try:
-        yield from (token for sentence in conllu.parse(read_text(path)) for token in sentence if "feats" in token)
-    except conllu.exceptions.ParseException as error:
-        raise InputError(f"{path}: not a CoNLL-U file ({error})") from None
 
 
 def conjugation(second_singular: str) -> str:

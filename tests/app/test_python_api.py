@@ -36,7 +36,7 @@ def run(tmp_path_factory):
 def test_help_has_a_line_for_every_option(run):
     model = morpholens.load(run)
     methods = [model.inflect, model.n_best, model.score, model.inflect_by_seed, morpholens.data_list().save]
-    assert len(FUNCTIONS) == 20
+    assert len(FUNCTIONS) == 21
     for function in [*FUNCTIONS, *methods]:
         for name, parameter in inspect.signature(function).parameters.items():
             assert parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL), function

@@ -1,4 +1,4 @@
-"""The three projects of docs/projects.md, from start to finish."""
+"""The projects of docs/projects.md and docs/fieldwork.md, from start to finish."""
 
 import openpyxl
 import pandas as pd
@@ -9,6 +9,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 import morpholens
 from morpholens.core.symbols import Segmenter
 from morpholens.dataset_scripts.corpus import load_corpus
+from morpholens.dataset_scripts.review import DOUBTFUL, SURE
 
 
 def analyses(cli, run, data):
@@ -58,7 +59,9 @@ def test_a_fieldwork_spreadsheet(cli, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "full.xlsx")
     cells = pd.DataFrame(book["Verbs"].iter_rows(min_row=3), columns=table.columns)
     filled, blank = cells.map(lambda cell: cell.value), table == ""
-    assert book.sheetnames == ["About", "Verbs"] and cells.map(lambda cell: bool(cell.fill.fill_type)).equals(blank)
+    assert book.sheetnames[:2] == ["About", "Verbs"] and cells.map(
+        lambda cell: cell.fill.fgColor.rgb in (SURE, DOUBTFUL)
+    ).equals(blank)
     assert (filled == table)[~blank].all(axis=None) and (filled != whole).sum(axis=None) <= 2
     cli("study", data, "--segments", sounds, "--model", "transducer", "--epochs", 3, "--out", tmp_path / "study")
     assert analyses(cli, tmp_path / "study/transducer", data)["evaluate"]["accuracy"] > 0.8
