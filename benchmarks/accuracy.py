@@ -15,6 +15,8 @@ import morpholens
 
 LANGUAGES_2016 = "arabic finnish georgian german hungarian maltese navajo russian spanish turkish"
 LANGUAGES_2017 = ("german", "russian", "english")
+FURTHER_2017 = ("northern-sami", "faroese", "navajo", "finnish", "romanian", "sorani")
+LANGUAGES_2022 = ("ang", "ara", "asm", "evn", "got", "hun", "kor", "krl", "poma", "tur")
 # Each group's runs, their options, and the best known figure with its source.
 GROUPS = {
     "dankers2021": (["dankers2021"], {}, "93.0, the paper's BiLSTM; 94.5 by analogy"),
@@ -23,7 +25,26 @@ GROUPS = {
     "2016": ([f"sigmorphon2016/{name}" for name in LANGUAGES_2016.split()], {}, "94.39 single; 96.34 ensemble"),
     "2017-low-five": ([f"conll2017/{name}-low" for name in LANGUAGES_2017], {"seeds": 5}, "69.7, CLUZH"),
     "2017-medium-five": ([f"conll2017/{name}-medium" for name in LANGUAGES_2017], {"seeds": 5}, "85.7, CLUZH"),
-    "2023": ([f"sigmorphon2023/{code}" for code in ("deu", "eng", "fin", "jap", "rus", "swa")], {}, "78.0, baseline"),
+    "2023": ([f"sigmorphon2023/{code}" for code in ("deu", "eng", "fin", "jap", "rus", "swa")], {}, "94.0, ByT5"),
+    "2017-further-low-five": ([f"conll2017/{name}-low" for name in FURTHER_2017], {"seeds": 5}, "28.3, CLUZH"),
+    "2017-further-medium-five": ([f"conll2017/{name}-medium" for name in FURTHER_2017], {"seeds": 5}, "69.6, CLUZH"),
+    "2022-small-five": (
+        [f"sigmorphon2022/{code}-small" for code in LANGUAGES_2022],
+        {"seeds": 5},
+        "57.3, the best for each",
+    ),
+    "2022-large-five": (
+        [f"sigmorphon2022/{code}-large" for code in LANGUAGES_2022],
+        {"seeds": 5},
+        "70.7, the best for each",
+    ),
+} | {
+    f"acquisition-{code}": (
+        [f"acquisition2022/{code}-{size}" for size in range(100, most + 1, 100)],
+        {},
+        f"{record}, CLUZH",
+    )
+    for code, most, record in (("ara", 1000, 59.6), ("deu", 600, 76.7), ("eng", 1000, 85.7))
 }
 
 

@@ -20,6 +20,7 @@ GRAPHEME = regex.compile(
 FIRST_PRIVATE = 0xF0000
 SAMPLED_WORDS = 5000
 PRIVATE = regex.compile("[\U000f0000-\U0010ffff]")
+HANGUL, JAMO = regex.compile("[가-힣]+"), regex.compile("[\u1100-\u11ff]+")  # Korean syllables, and their letters.
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,14 @@ class Segmenter:
         )
 
 
+def as_jamo(text: str) -> str:
+    return HANGUL.sub(lambda syllables: decomposed(syllables[0]), text)
+
+
+def as_syllables(text: str) -> str:
+    return JAMO.sub(lambda letters: composed(letters[0]), text)
+
+
 def letter_of(symbol: str, index: int) -> str:
     """The one character that stands for a vocabulary's symbol in packed text."""
     return symbol if len(symbol) == 1 else chr(FIRST_PRIVATE + index)
@@ -117,9 +126,11 @@ class Packing:
     """Writes each symbol as one character, so that whatever works on strings works on symbols.
 
     A longer symbol gets a private code point: by its place in `known`, or else the next free one.
+    With `jamo`, a Hangul syllable is written as its letters, since an ending may begin inside it.
     """
 
-    def __init__(self, segmenter: Segmenter, known: Sequence[str] = ()) -> None:
+    def __init__(self, segmenter: Segmenter, known: Sequence[str] = (), jamo: bool = False) -> None:
+        self.jamo = jamo
         self.segmenter = segmenter
         self.is_plain = segmenter.name == "characters"
         self.letters = {symbol: letter_of(symbol, index) for index, symbol in enumerate(known)}
@@ -127,11 +138,13 @@ class Packing:
 
     def pack(self, text: str) -> str:
         if self.is_plain:
-            return text
+            return as_jamo(text) if self.jamo else text
         return "".join([self.letters.get(symbol) or self._add(symbol) for symbol in self.segmenter.split(text)])
 
     def unpack(self, packed: str) -> str:
-        return packed if self.is_plain else self.segmenter.join([self.symbols.get(c, c) for c in packed])
+        if self.is_plain:
+            return as_syllables(packed) if self.jamo else packed
+        return self.segmenter.join([self.symbols.get(c, c) for c in packed])
 
     def spell(self, text: str) -> str:
         """Any text that quotes packed words, with their symbols written out."""

@@ -76,7 +76,7 @@ def train_run(
         if Path(settings.base).expanduser().resolve().is_relative_to(out.resolve()):
             raise InputError(f"the run would replace {settings.base}; choose another --out")
         return fine_tune(corpus, scheme, settings, folder, lambda more: claim(record | more), started)
-    train = _train_rules if settings.architecture in RULE_LEARNERS else _train_networks
+    train = _train_rules if settings.architecture in RULE_LEARNERS else partial(_train_networks, resume=resume)
     return train(parts, scheme, settings, folder, record, claim, started)
 
 
@@ -147,9 +147,10 @@ def _train_networks(
     record: dict[str, Any],
     claim: Claim,
     started: float,
+    resume: bool,
 ) -> bool:
     from morpholens.modeling.training.groups import device_of, start_accelerator
-    from morpholens.modeling.training.run import make_job, recipe_for
+    from morpholens.modeling.training.run import as_begun, make_job, recipe_for
     from morpholens.modeling.training.scheduling import start_workers_for, train_seeds
     from morpholens.modeling.vectors import open_vectors
 
@@ -158,7 +159,8 @@ def _train_networks(
     is_main = accelerator.is_main_process
     vectors = open_vectors(settings.vectors) if settings.vectors else None
     recipe = recipe_for(settings, parts[0])
-    record = record | {"epochs": recipe.epochs, "vectors": vectors and vectors.record, "recipe settings": recipe.record}
+    recipe, recorded = as_begun(recipe, folder) if resume else (recipe, recipe.record)
+    record = record | {"epochs": recipe.epochs, "vectors": vectors and vectors.record, "recipe settings": recorded}
     with claim(record) if is_main else nullcontext():
         accelerator.wait_for_everyone()
         is_finished = folder.finished

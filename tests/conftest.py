@@ -22,7 +22,8 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_TELEMETRY="1",
     NO_PROXY="127.0.0.1",
-    OMP_WAIT_POLICY="PASSIVE",  # Two test processes share the cores, and idle threads would spin on them.
+    OMP_NUM_THREADS="1",  # Two test processes share the cores. A test of parallel work asks for `two_cores`.
+    OMP_WAIT_POLICY="PASSIVE",
 )
 SHARED = Path(__file__).parents[2] / "shared"
 os.environ["MORPHOLENS_MIRROR"] = str(SHARED / "data")
@@ -38,6 +39,21 @@ def hub(monkeypatch):
     monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
     yield HUB
     HUB.failure = None
+
+
+@pytest.fixture
+def two_cores():
+    """Whatever OMP_NUM_THREADS says."""
+    import torch
+
+    from morpholens.core.worker_pool import allowed_cores
+
+    if allowed_cores() < 2:
+        pytest.skip("workers need Linux and two cores")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from morpholens.core.language import Language
 from morpholens.core.models.vocabulary import Vocabulary
 from morpholens.core.normal_forms import Convention
 from morpholens.core.spelling_variants import Alphabet
-from morpholens.core.symbols import Packing, Segmenter
+from morpholens.core.symbols import Packing, Segmenter, as_jamo
 from morpholens.core.text import clean, has_dotless_i, lower
 from morpholens.core.user_spelling import UserSpelling
 
@@ -92,6 +92,14 @@ class Description:
         saved["language"] = language
         return cls(**saved)
 
+    def in_jamo(self, rows: pd.DataFrame) -> Description:
+        """With the Hangul syllables of its training `rows` taken apart, unless the user has chosen the symbols."""
+        if self.segmenter != "characters":
+            return self
+        words = map(as_jamo, [*rows["lemma"].tolist(), *rows["form"].tolist()])
+        symbols = Vocabulary.from_rows(words, (), Segmenter()).symbols
+        return replace(self, symbols=symbols, notation=(self.notation or {}) | {"jamo": True})
+
     def to_config(self) -> dict[str, Any]:
         return asdict(self) | {"language": self.language.record}
 
@@ -118,7 +126,7 @@ class Description:
         segmenter = Segmenter.from_json(self.segmenter, self.notation)
         if has_dotless_i(self.symbols, self.language.code):  # Not every checkpoint's notation says so.
             segmenter = replace(segmenter, dotless_i=True)
-        return Packing(segmenter, self.symbols)
+        return Packing(segmenter, self.symbols, jamo=(self.notation or {}).get("jamo", False))
 
     @cached_property
     def alphabet(self) -> Alphabet | None:

@@ -51,6 +51,8 @@ def make_queries(
                 raise InputError(f"in {word}, {problem}")
     read = read or description.fold
     packed = {word: description.packing.pack(read(word)) for word in dict.fromkeys(words)}
+    if description.packing.jamo and len(longest := max(packed.values(), key=len, default="")) > MAX_LEMMA_LENGTH:
+        raise InputError(f"a lemma has {len(longest)} letters, counting jamo; the limit is {MAX_LEMMA_LENGTH}")
     return [Query(packed[word], tags[cell], word) for word, cell in zip(words, cells, strict=True)]
 
 

@@ -9,6 +9,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerFast
 from morpholens.core.models.description import Description
 from morpholens.core.models.queries import Features, make_queries
 from morpholens.core.models.vocabulary import SPECIAL_TOKENS
+from morpholens.core.symbols import as_syllables
 from morpholens.core.text import composed
 from morpholens.languages import get_language
 
@@ -75,6 +76,10 @@ class InflectionTokenizer(PreTrainedTokenizerFast):
 
     def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any) -> Any:
         return self.convert_ids_to_tokens(self.encode(text, pair, add_special_tokens, **options))
+
+    def _decode(self, *arguments: Any, **options: Any) -> str:
+        text = super()._decode(*arguments, **options)
+        return as_syllables(text) if self.description.packing.jamo else text
 
     @cached_property
     def description(self) -> Description:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from morpholens.core.models.vocabulary import Sequences
+from morpholens.core.models.vocabulary import EOS, Sequences
 from morpholens.modeling.networks.network import Network, log_probability
 from morpholens.modeling.search import Search
 from morpholens.modeling.training.batches import Batch, Examples
@@ -53,7 +53,8 @@ def _brier_scores(network: Network, batch: Batch) -> Tensor:
     seeds, steps, words = batch.target.shape
     encoding = network.encode(batch.source, batch.vectors, batch.extras)
     found = Search(network, encoding).greedy(only_certain=False)
-    answers = Sequences.of(found[row][0].ids[1:] for row in range(seeds * words))
+    # Search leaves out a word that it pruned too far. The empty answer is wrong and unlikely, at any temperature.
+    answers = Sequences.of(found[row][0].ids[1:] if row in found else [EOS] for row in range(seeds * words))
     width = max(steps, int(answers.lengths.max()))
     padded = answers.padded(np.arange(seeds * words).reshape(seeds, words), width)
     answer = torch.from_numpy(padded).mT.to(batch.target)

@@ -9,12 +9,13 @@ VECTOR_NOISE = {"vector_dropout": 0.3, "vector_hiding": 0.1}
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """What a recipe may depend on. `known_lemmas` is the share of new rows whose lemma training will have shown."""
+    """What a recipe may depend on. Of new rows, these shares will have a lemma, or a cell, that training has shown."""
 
     rows: int
     cells: int = 1
     has_vectors: bool = False
     known_lemmas: float = 0.0
+    known_cells: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,8 @@ class Recipe:
 
     With `warm_up`, the rate rises over that share of the steps and then falls to zero. With `keep_best`, the
     epoch with the best validation accuracy is saved, and `patience` epochs without a better one end training.
-    With `synthetic_copies` of each row, an epoch draws `epoch_size` rows from the real and the synthetic ones.
+    With `synthetic_copies` of each row, an epoch draws `epoch_size` rows from the real and the synthetic ones,
+    `real_share` of them real. With `jamo`, the network reads and writes Hangul syllables as their letters.
     `pace` is one core's seconds for a thousand words of one seed, with bfloat16. It serves only for estimates.
     """
 
@@ -42,6 +44,8 @@ class Recipe:
     patience: int | None = None
     synthetic_copies: int | None = None
     epoch_size: int | None = None
+    real_share: float = 0.15
+    jamo: bool = False
     pace: float
 
     @property

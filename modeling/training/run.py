@@ -10,12 +10,14 @@ import torch
 from morpholens.core.classes import ClassScheme
 from morpholens.core.errors import InputError
 from morpholens.core.models.description import Description
-from morpholens.core.models.run_folder import RunFolder
+from morpholens.core.models.run_folder import RunFolder, run_record
 from morpholens.core.models.settings import Settings
 from morpholens.core.rows import MAX_LEMMA_LENGTH, ROW
+from morpholens.core.symbols import HANGUL
 from morpholens.dataset_scripts.corpus import Corpus
 from morpholens.dataset_scripts.splitting import group_keys
 from morpholens.modeling.architectures import ARCHITECTURES
+from morpholens.modeling.checkpoints import MAX_FORM_LENGTH
 from morpholens.modeling.training.batches import Examples
 from morpholens.modeling.training.learner import compute_dtype
 from morpholens.modeling.training.loop import Job
@@ -34,10 +36,19 @@ def recipe_for(settings: Settings, corpus: Corpus) -> Recipe:
         rows=len(rows),
         cells=rows["features"].nunique(),
         has_vectors=bool(settings.vectors),
-        known_lemmas=_known_lemmas(corpus),
+        known_lemmas=_share_known(corpus, "lemma"),
+        known_cells=_share_known(corpus, "features"),
     )
     recipe = ARCHITECTURES[settings.architecture].recipe(settings.recipe, data, settings.epochs)
     return replace(recipe, config=recipe.config | (settings.config or {}))
+
+
+def as_begun(recipe: Recipe, folder: RunFolder) -> tuple[Recipe, dict[str, Any]]:
+    """The recipe that the run in `folder` began with, and its record. It goes on by that, though defaults change."""
+    begun = (run_record(folder.path) or {}).get("settings", {}).get("recipe settings")
+    if not begun or begun.keys() - recipe.record.keys() or begun.get("epochs") != recipe.epochs:
+        return recipe, recipe.record
+    return Recipe(**begun, pace=recipe.pace), begun
 
 
 def seconds_for(recipe: Recipe, rows: int) -> float:
@@ -59,6 +70,10 @@ def make_job(
     """`parts` are the folds, or else the whole corpus."""
     architecture = ARCHITECTURES[settings.architecture]
     descriptions = [part.description(settings.architecture, scheme, recipe.record) for part in parts]
+    if recipe.jamo and any(HANGUL.search("".join(description.symbols)) for description in descriptions):
+        descriptions = [
+            description.in_jamo(part.examples) for description, part in zip(descriptions, parts, strict=True)
+        ]
     description = replace(
         _joined(descriptions),
         vectors=vectors.record if vectors else None,
@@ -73,8 +88,9 @@ def make_job(
         examples.consult({fold: kept.buffers for fold, kept in stored.items()})
     if vectors:
         _report_coverage(vectors, train)
-    growth = max(0, int((rows["form"].str.len() - rows["lemma"].str.len()).max()))
-    fields: dict[str, Any] = {"max_form_length": MAX_LEMMA_LENGTH + growth} | train.sizes()
+    lemma_lengths, form_lengths = (rows[name].str.len() for name in ("lemma", "form"))
+    growth = max(0, int((form_lengths - lemma_lengths).max())) * (3 if description.packing.jamo else 1)
+    fields: dict[str, Any] = {"max_form_length": min(MAX_LEMMA_LENGTH + growth, MAX_FORM_LENGTH)} | train.sizes()
     return Job(
         layers_class=architecture.layers_class,
         config=architecture.config_class.among(description.to_config() | recipe.config | fields),
@@ -89,16 +105,16 @@ def make_job(
     )
 
 
-def _known_lemmas(corpus: Corpus) -> float:
-    """How often a new row's lemma is one of training's. Test rows have no say in this.
+def _share_known(corpus: Corpus, column: str) -> float:
+    """How often a new row's lemma, or cell, is one of training's. Test rows have no say in this.
 
-    Without validation rows, as in folds, it is how often a training lemma also stands in another group of the split.
+    Without validation rows, as in folds, it is how often a training row's also stands in another group of the split.
     """
     train, validation = corpus.splits["train"], corpus.splits["validation"]
     if len(validation):
-        return float(validation["lemma"].isin(train["lemma"].unique()).mean())
+        return float(validation[column].isin(train[column].unique()).mean())
     groups = group_keys(train, corpus.options.get("split_by", "lemma"), corpus.name)
-    return float((groups.groupby(train["lemma"].to_numpy()).transform("nunique") > 1).mean())
+    return float((groups.groupby(train[column].to_numpy()).transform("nunique") > 1).mean())
 
 
 def _joined(descriptions: list[Description]) -> Description:
@@ -114,7 +130,9 @@ def _joined(descriptions: list[Description]) -> Description:
 def _training_rows(parts: list[Corpus], description: Description, recipe: Recipe) -> pd.DataFrame:
     tables = [part.examples for part in parts]
     if recipe.synthetic_copies:
-        tables = [with_synthetic_stems(table, description, recipe.synthetic_copies) for table in tables]
+        tables = [
+            with_synthetic_stems(table, description, recipe.synthetic_copies, recipe.real_share) for table in tables
+        ]
     if len(tables) == 1:
         return tables[0]
     return pd.concat(table.assign(fold=fold) for fold, table in enumerate(tables))

@@ -7,11 +7,10 @@ import pandas as pd
 from morpholens.core.edits import kept_blocks
 from morpholens.core.models.description import Description
 
-REAL_SHARE = 0.15
 KEPT_CONTEXT = (0, 1, 2, 3)  # Symbols that stay at the end of the stem, since they may choose the ending.
 
 
-def with_synthetic_stems(rows: pd.DataFrame, description: Description, copies: int) -> pd.DataFrame:
+def with_synthetic_stems(rows: pd.DataFrame, description: Description, copies: int, real_share: float) -> pd.DataFrame:
     """`rows`, and `copies` of each with a piece of another lemma for most of its stem."""
     rng = random.Random(0)
     unpack = description.packing.unpack
@@ -21,7 +20,7 @@ def with_synthetic_stems(rows: pd.DataFrame, description: Description, copies: i
     made = pd.concat([rows] * copies).assign(
         lemma=[unpack(lemma) for lemma, _ in pairs], form=[unpack(form) for _, form in pairs]
     )
-    made = made.assign(chance=made["chance"] * (1 - REAL_SHARE) / REAL_SHARE / copies)
+    made = made.assign(chance=made["chance"] * (1 - real_share) / real_share / copies)
     return pd.concat([rows, made[made["lemma"] != made["original"]]], ignore_index=True)
 
 

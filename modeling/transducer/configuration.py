@@ -14,9 +14,11 @@ class TransducerConfig(InflectionConfig):
 
     `insertable` has the ids of the symbols that it can insert, if not all. It can copy any.
 
+    With `tag_gates`, each step heeds each tag as far as it chooses, so that a new cell gets its tags' exponents.
+
     In training, `symbol_hiding` of symbols are read as unknown, which teaches it to copy whatever stands there. A word
-    goes without any relatives at the rate `memory_hiding`, without its lemma's other forms at `paradigm_hiding`, and
-    without its own row at `answer_hiding`.
+    goes without any relatives at the rate `memory_hiding`, without its cell's proposals at `proposal_hiding`, without
+    its lemma's other forms at `paradigm_hiding`, and without its own row at `answer_hiding`.
     """
 
     model_type = "morpholens-transducer"
@@ -28,8 +30,11 @@ class TransducerConfig(InflectionConfig):
     hidden_size: int = 192
     joint_size: int = 128
     relative_size: int = 48
+    tag_scale: float = 0.4  # The tags' embeddings start from N(0, 1), and several are added.
+    tag_gates: bool = False
     symbol_hiding: float = 0.05
     memory_hiding: float = 0.15
+    proposal_hiding: float = 0.0
     paradigm_hiding: float = 0.15
     answer_hiding: float = 0.97
 

@@ -52,6 +52,9 @@ class TransducerLayers(Layers):
         self.vote = nn.Linear(relative, 1)
         if config.vectors:
             self.stand_in = nn.Embedding(1, vector)
+        if config.tag_gates:
+            self.tag_gate = nn.Linear(size, tags)
+            self.tag_value = nn.Embedding(tags, config.joint_size + relative)
         self.log_inverse_temperature = nn.Parameter(torch.zeros(1))
         self.register_buffer("words", torch.zeros(config.memory_size, dtype=word_dtype(config.vocabulary)))
 

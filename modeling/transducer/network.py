@@ -32,7 +32,7 @@ from morpholens.modeling.transducer.word_alphabets import alphabet_size, in_alph
 from morpholens.modeling.transducer.word_memory import memory_of
 
 ENDING = 3  # The symbols at the end of a relative's form that go into its summary.
-TAG_SCALE, PLACE_SCALE = 0.4, 0.3  # These tables start from N(0, 1), and several rows are added.
+PLACE_SCALE = 0.3  # That table starts from N(0, 1), and several rows are added.
 DOUBT = 0.001  # What is left, at each symbol, for other forms than a recorded one.
 MAX_CELLS = 30_000  # With more pairs of a step and a position, the plain equations go step by step.
 
@@ -95,6 +95,8 @@ class TransducerNetwork(RecurrentNetwork):
             "forms": neighbours.forms * present[..., None],
             "is_recorded": present[..., 0] & (neighbours.facts[:, :, 0, DISTANCE] == 0),
         }
+        if self.config.tag_gates:
+            memory["tags"] = neighbours.tags[:, :, 0].to(self.dtype)
         if self.config.insertable is not None:
             memory["alphabets"] = word_alphabets(memory["symbols"], self.config.insertable, self.config.vocab_size)
         return Encoding(self.at_answer(1, (h.tanh(), c.contiguous())), memory)
@@ -142,7 +144,7 @@ class TransducerNetwork(RecurrentNetwork):
         return torch.cat([forwards, _reorder(backwards, mirror)], -1)
 
     def cell_vector(self, tags: Tensor) -> Tensor:
-        cell = tags.to(self.dtype) @ self.weights["tags.weight"] * TAG_SCALE
+        cell = tags.to(self.dtype) @ self.weights["tags.weight"] * self.config.tag_scale
         return self.tap.at(Site(1, TAGS), cell) if self.tap and self.config.tags else cell
 
     def embed(self, table: str, ids: Tensor) -> Tensor:
@@ -160,6 +162,7 @@ class TransducerNetwork(RecurrentNetwork):
         words = (*forms.shape[:2], 1)
         shown = {
             Kind.ITSELF: self.kept(words, config.answer_hiding, forms),
+            Kind.PROPOSED: self.kept(words, config.proposal_hiding, forms),
             Kind.SAME_LEMMA: self.kept(words, config.paradigm_hiding, forms),
         }
         any_shown = self.kept(words, config.memory_hiding, forms)
@@ -200,8 +203,9 @@ class TransducerNetwork(RecurrentNetwork):
             _for_each_hypothesis(memory[name], tokens) for name in ("context", "symbols", "forms", "is_recorded")
         )
         written, h, c = self.run_steps("decoder", "l0", self.token_scores(tokens) + context[:, None], before[:2])
-        queries = self.apply("query", self.drop(written))
-        to_edits, to_votes = queries.split([self.config.joint_size, self.config.relative_size], -1)
+        to_edits, to_votes = self.queries(written, memory, tokens).split(
+            [self.config.joint_size, self.config.relative_size], -1
+        )
 
         in_lemma = matches(symbols, tokens, before.lemma_matches)
         in_forms = matches(forms, tokens, before.form_matches)
@@ -218,6 +222,15 @@ class TransducerNetwork(RecurrentNetwork):
                 logits = _as_recorded(logits, symbol[..., :1], on_track)
         after = DecoderState(h, c, in_lemma[:, -1], age[:, -1], in_forms[:, -1], *lattice)
         return logits, cast(State, after)
+
+    def queries(self, written: Tensor, memory: Memory, tokens: Tensor) -> Tensor:
+        """What the decoder's states bring to the edits and votes, with the tags that they open a gate to."""
+        queries = self.apply("query", self.drop(written))
+        if not self.config.tag_gates:
+            return queries
+        gates = self.apply("tag_gate", self.drop(written)).sigmoid()
+        heeded = gates * _for_each_hypothesis(memory["tags"], tokens)[:, None]
+        return queries + linear(heeded, self.weights["tag_value.weight"].mT)
 
     def token_scores(self, tokens: Tensor) -> Tensor:
         """The last token's share in the decoder's scores."""

@@ -68,7 +68,7 @@ def test_a_fieldwork_spreadsheet(cli, tmp_path):
     assert "'x' is not in the inventory" in cli("inflect", tmp_path / "study/atp", "xa", "1;SG;PRS", status=2).err
 
 
-def test_fill_beats_analogy_on_real_paradigms_and_finds_a_planted_typo(tmp_path):
+def test_fill_beats_analogy_on_real_paradigms_and_finds_a_planted_typo(tmp_path, two_cores):
     whole = russian_table()
     table = with_blanks(whole, whole.columns[1:], 1 / 3)
     slip = table.index[(table["N;INS;PL"] != "")][7]

@@ -26,7 +26,7 @@ NAMED = {analysis.name: analysis for analysis in ANALYSES}
 QUICK = [NAMED["systems"], NAMED["data"], NAMED["errors"]]
 
 
-def test_an_interrupted_study_goes_on_and_other_data_or_settings_are_never_reused(tmp_path, monkeypatch):
+def test_an_interrupted_study_goes_on_and_other_data_or_settings_are_never_reused(tmp_path, monkeypatch, two_cores):
     calls, rows = [], toy_rows(200)
 
     def systems(*arguments):

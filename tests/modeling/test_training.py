@@ -193,7 +193,9 @@ def assert_resumed_as_whole(folder, whole, resumed, seeds, recipe, epochs):
 @pytest.mark.parametrize(
     ("seeds", "recipe", "architecture", "epochs"), [(1, "fast", "transducer", 4), (3, "paper", "lstm", 10)]
 )
-def test_a_killed_run_resumes_to_the_same_weights(toy_file, tmp_path, cli, seeds, recipe, architecture, epochs):
+def test_a_killed_run_resumes_to_the_same_weights(
+    toy_file, tmp_path, cli, two_cores, seeds, recipe, architecture, epochs
+):
     options = f"--architecture {architecture} --epochs {epochs} --seeds {seeds} --recipe {recipe} --json".split()
     train = ["train", toy_file, *options, "--out"]
     environment = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}

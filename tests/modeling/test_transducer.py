@@ -1,4 +1,5 @@
 import math
+import random
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 from toy import tiny_model, toy_rows
-from transformers import AutoModelForSeq2SeqLM
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import morpholens
 from morpholens.core.models.vocabulary import BOS, EOS, PAD
@@ -153,3 +154,27 @@ def test_the_shipped_models_work_by_name(cli, tmp_path, monkeypatch):
     assert len(cli("wug", "dankers2021-lstm", "--json").json["rows"]) == 24 * 6
     assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 25e6
     assert all((folder / "README.md").exists() for folder in SHIPPED.iterdir())
+
+
+def test_calibration_survives_words_that_search_pruned_too_far(tmp_path, monkeypatch):
+    monkeypatch.setattr("morpholens.modeling.transducer.network.MOST_LEFT_OUT", -1)
+    morpholens.train(toy_rows(400), tmp_path, epochs=1)
+    assert morpholens.inflect(tmp_path, ["bad"], "MASC")[0].startswith("bad")
+
+
+def test_a_korean_ending_may_begin_inside_a_syllable(tmp_path):
+    """The adnominal ㄴ closes the stem's last syllable, which is another one in each verb."""
+    rng = random.Random(0)
+    stems = {"".join(chr(0xAC00 + 28 * rng.randrange(399)) for _ in range(2)) for _ in range(330)}
+    rows = [(stem + "다", "ADN", stem[0] + chr(ord(stem[1]) + 4)) for stem in sorted(stems)]
+    rows = pd.DataFrame(rng.sample(rows, len(rows)), columns=["lemma", "features", "form"])
+    morpholens.train(rows[:200], tmp_path, epochs=3)
+    new = rows[200:][~rows["lemma"].str[1][200:].isin(rows["lemma"].str[1][:200])]
+    assert len(new) > 50 and morpholens.inflect(tmp_path, new["lemma"], "ADN") == new["form"].tolist()
+    assert min(morpholens.load(tmp_path).score(new["lemma"], "ADN", new["form"])) > -1
+    assert morpholens.evaluate(tmp_path, rows, split="test").attrs["accuracy"] == 1
+    tokenizer, model = AutoTokenizer.from_pretrained(tmp_path), AutoModelForSeq2SeqLM.from_pretrained(tmp_path)
+    ids = model.generate(**tokenizer(["가다"], ["ADN"], return_tensors="pt"))
+    assert tokenizer.batch_decode(ids, skip_special_tokens=True) == ["간"]
+    with pytest.raises(morpholens.InputError, match="counting jamo"):
+        morpholens.inflect(tmp_path, ["간" * 100], "ADN")

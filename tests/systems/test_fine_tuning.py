@@ -2,7 +2,6 @@ import json
 
 import pandas as pd
 import pytest
-import torch
 import transformers
 from tiny_language_models import saved
 from toy import toy_rows
@@ -61,16 +60,7 @@ def test_options_that_do_not_apply_and_the_loss_of_the_base_are_refused(tmp_path
         morpholens.train(DATA, base, from_=base, overwrite=True)
 
 
-@pytest.fixture
-def one_thread():
-    """Two threads wait for each other while another test process holds a core."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
-
-
-def test_t5_small_is_fine_tuned_on_letters_that_it_can_write(downloaded, one_thread, tmp_path, cli):
+def test_t5_small_is_fine_tuned_on_letters_that_it_can_write(downloaded, tmp_path, cli):
     folder = downloaded("google-t5/t5-small")
     toy_rows(24).to_csv(tmp_path / "latin.tsv", sep="\t", index=False)
     ROWS.assign(form=ROWS["form"] + "ɨʰ").to_csv(tmp_path / "ipa.tsv", sep="\t", index=False)
