@@ -26,18 +26,10 @@ GROUPS = {
     "2017-low-five": ([f"conll2017/{name}-low" for name in LANGUAGES_2017], {"seeds": 5}, "69.7, CLUZH"),
     "2017-medium-five": ([f"conll2017/{name}-medium" for name in LANGUAGES_2017], {"seeds": 5}, "85.7, CLUZH"),
     "2023": ([f"sigmorphon2023/{code}" for code in ("deu", "eng", "fin", "jap", "rus", "swa")], {}, "94.0, ByT5"),
-    "2017-further-low-five": ([f"conll2017/{name}-low" for name in FURTHER_2017], {"seeds": 5}, "28.3, CLUZH"),
-    "2017-further-medium-five": ([f"conll2017/{name}-medium" for name in FURTHER_2017], {"seeds": 5}, "69.6, CLUZH"),
-    "2022-small-five": (
-        [f"sigmorphon2022/{code}-small" for code in LANGUAGES_2022],
-        {"seeds": 5},
-        "57.3, the best for each",
-    ),
-    "2022-large-five": (
-        [f"sigmorphon2022/{code}-large" for code in LANGUAGES_2022],
-        {"seeds": 5},
-        "70.7, the best for each",
-    ),
+    "2017-further-low": ([f"conll2017/{name}-low" for name in FURTHER_2017], {}, "28.3, CLUZH's ensemble"),
+    "2017-further-medium": ([f"conll2017/{name}-medium" for name in FURTHER_2017], {}, "69.6, CLUZH's ensemble"),
+    "2022-small": ([f"sigmorphon2022/{code}-small" for code in LANGUAGES_2022], {}, "57.3, the best for each"),
+    "2022-large": ([f"sigmorphon2022/{code}-large" for code in LANGUAGES_2022], {}, "70.7, the best for each"),
 } | {
     f"acquisition-{code}": (
         [f"acquisition2022/{code}-{size}" for size in range(100, most + 1, 100)],

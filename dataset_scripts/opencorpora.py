@@ -14,6 +14,10 @@ TAGS = CASES | {
     "neut": "NEUT",
     "anim": "ANIM",
     "inan": "INAN",
+    "actv": "ACT",
+    "pssv": "PASS",
+    "pres": "PRS",
+    "past": "PST",
 }
 # Names and abbreviations; and forms that are superlatives, variants, misspellings, archaic or informal.
 LEFT_OUT = {
@@ -59,6 +63,10 @@ def _cell(tag: Any) -> str | None:
         return cell("N", tag.case, tag.number)
     if tag.POS == "ADJF" and str(tag.case) in CASES:
         return cell("ADJ", tag.case, tag.animacy, tag.gender, tag.number)
+    if tag.POS == "PRTF" and {"nomn", "masc"} <= tag.grammemes:
+        return cell("V.PTCP", tag.voice, tag.tense)
+    if tag.POS == "GRND":
+        return cell("V.CVB", tag.tense)
     if tag.POS != "VERB":
         return "V;NFIN" if tag.POS == "INFN" else None
     if tag.mood == "impr":

@@ -148,6 +148,8 @@ def _features(ids: pd.Series, cells: pd.DataFrame) -> pd.Series:
     """UniMorph's tags, if the package maps each cell to tags of its own."""
     mapped = dict(zip(cells["cell_id"], cells.get("unimorph", []), strict=False))
     used = ids.unique()
+    if len(cells) and (unlisted := sorted(set(used).difference(cells["cell_id"]))):
+        raise InputError(f"the forms table has the cell {unlisted[0]!r}, which the cells table lacks")
     if all(cell in mapped for cell in used) and len({mapped[cell] for cell in used}) == len(used):
         return ids.map(mapped)
     return ids.map({cell: cell_named(cell) for cell in used})

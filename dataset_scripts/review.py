@@ -89,7 +89,7 @@ def is_guess(slots: pd.DataFrame, review: pd.DataFrame) -> np.ndarray:
 
     Since then, rows may have been added or sorted, a column renamed, or a lemma corrected.
     """
-    guesses = review[review["kind"] == GUESS]
+    guesses = review[~review["kind"].isin([FORM, LEMMA_SLIP, CHARACTER])]
     lemmas, columns, listed_columns = set(slots["lemma"]), set(slots["column"]), set(review["column"])
     by_form: dict[str, list[Any]] = defaultdict(list)
     for slot in slots.assign(line=slots.index, place=range(len(slots)))[

@@ -27,6 +27,7 @@ from morpholens.systems.checkpoints import SHIPPED, load
 from morpholens.systems.training import train_run
 
 RUSSIAN_LEMMAS, CELLS_PER_LEMMA = 24_000, 4
+INVENTED_COMPOUNDS = 2400
 
 
 class AnyGermanNoun(Corpus):
@@ -47,22 +48,47 @@ def german_plurals() -> tuple[Corpus, Settings, Remarks]:
     )
 
 
+class WithRussianCompounds(Corpus):
+    @cached_property
+    def examples(self) -> pd.DataFrame:
+        """The dictionary has few nouns like диван-кровать, in which both parts decline, so some are invented.
+
+        As many begin with a part that the dictionary never declines, as in интернет-магазин.
+        """
+        rng, rows = random.Random(0), self.split("train")[ROW]
+        nouns = dict(paradigms(rows.loc[rows["features"].str.startswith("N;"), "lemma"].unique()))
+        genitives = {lemma: forms["N;GEN;SG"] for lemma, forms in nouns.items() if "N;GEN;SG" in forms}
+        firsts = {lemma.partition("-")[0]: form.partition("-")[0] for lemma, form in genitives.items() if "-" in lemma}
+        undeclined = [first for first, form in firsts.items() if first == form]
+        simple = [lemma for lemma in genitives if lemma.isalpha() and lemma not in undeclined and len(lemma) < 10]
+        invented = []
+        for number in range(INVENTED_COMPOUNDS):
+            first, second = rng.choice(simple if number % 2 else undeclined), rng.choice(simple)
+            forms = nouns[first] if number % 2 else dict.fromkeys(nouns[second], first)
+            cells = sorted(forms.keys() & nouns[second].keys())
+            for cell in rng.sample(cells, 2):
+                invented.append((f"{first}-{second}", cell, f"{forms[cell]}-{nouns[second][cell]}"))
+        return pd.concat([rows, pd.DataFrame(invented, columns=ROW)], ignore_index=True)
+
+
 def russian() -> tuple[Corpus, Settings, Remarks]:
     rng = random.Random(0)
+    hyphenated = paradigms(word for word in navec_words() if "-" in word)
+    lexemes = dict(islice(paradigms(navec_words()), RUSSIAN_LEMMAS))
+    lexemes |= {lemma: forms for lemma, forms in hyphenated if "N;GEN;SG" in forms}
     rows = [
         (lemma, cell, forms[cell])
-        for lemma, forms in islice(paradigms(navec_words()), RUSSIAN_LEMMAS)
+        for lemma, forms in lexemes.items()
         for cell in rng.sample(sorted(forms), min(len(forms), CELLS_PER_LEMMA))
     ]
     corpus = replace(load_corpus(pd.DataFrame(rows, columns=ROW), ReadOptions(language="ru")), name="OpenCorpora")
     note = (
         f"It learnt {CELLS_PER_LEMMA} forms each of common nouns, adjectives and verbs, as in `N;GEN;PL`, "
-        "`ADJ;DAT;FEM;SG` or `V;PRS;1;SG`. They come from the dictionary of OpenCorpora (opencorpora.org, CC "
-        "BY-SA 3.0) "
-        "through pymorphy3, and this model has that licence."
+        "`ADJ;DAT;FEM;SG`, `V;PRS;1;SG` or `V.PTCP;ACT;PST`, and some invented hyphenated nouns. They come from the "
+        "dictionary of OpenCorpora (opencorpora.org, CC BY-SA 3.0) through pymorphy3, and this model has that licence."
     )
     remarks = Remarks([note], example=("собака", "N;GEN;PL"), licence="cc-by-sa-3.0")
-    return corpus, Settings(epochs=3, config={"paradigm_hiding": 0.4}), remarks
+    return WithRussianCompounds(**vars(corpus)), Settings(epochs=3, config={"paradigm_hiding": 0.4}), remarks
 
 
 def dankers2021_lstm() -> tuple[Corpus, Settings, Remarks]:

@@ -60,6 +60,12 @@ def test_a_paralex_package_is_read_in_spelling_or_in_sounds(package):
     assert set(in_sounds.segmenter.vowels) == {"iː", "aɪ"}
 
 
+def test_a_cell_that_the_package_does_not_list_is_refused(package):
+    (package / "forms.csv").write_text(TABLES["forms"].replace("lie_2,pst", "lie_2,past"), encoding="utf-8")
+    with pytest.raises(morpholens.InputError, match="cell 'past'"):
+        load_corpus(package)
+
+
 def test_a_package_cannot_name_a_file_outside_itself(package):
     file = package / "verbs.package.json"
     file.write_text(file.read_text(encoding="utf-8").replace('"cells.csv"', '"../cells.csv"'), encoding="utf-8")

@@ -147,12 +147,15 @@ def test_the_shipped_models_work_by_name(cli, tmp_path, monkeypatch):
         "german-plurals Glasperlenhaus": "Glasperlenhäuser",
         "russian собака N;GEN;PL": "собак",
         "russian читать V;PRS;1;SG": "читаю",
+        "russian читать V.PTCP;ACT;PST": "читавший",
+        "russian диван-кровать N;INS;SG": "диваном-кроватью",
+        "russian интернет-куздра N;DAT;SG": "интернет-куздре",
         "dankers2021-lstm Katze FEM": "Katzen",
     }.items():
         found = cli("inflect", *arguments.split())
         assert (found.out, found.err) == (form + "\n", "")
     assert len(cli("wug", "dankers2021-lstm", "--json").json["rows"]) == 24 * 6
-    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) < 15e6
     assert all((folder / "README.md").exists() for folder in SHIPPED.iterdir())
 
 

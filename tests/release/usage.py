@@ -28,7 +28,6 @@ NOUNS = [("hund", "MASC", "hunde"), ("dal", "FEM", "dalen"), ("tom", "NEUT", "to
 VERBS = [("t͡ʃaːl", "V;PST", "t͡ʃaːlt͡ʃi"), ("kʷim", "V;PRS", "kʷimaː"), ("makʷ", "V;PST", "makʷt͡ʃi")]
 SPACED = [("t͡ʃ aː l", "V;PST", "t͡ʃ aː l t͡ʃ i"), ("kʷ i m", "V;PRS", "kʷ i m aː")]
 GERMAN = [("Hund", "MASC", "Hunde"), ("Katze", "FEM", "Katzen"), ("Buch", "NEUT", "Bücher"), ("Bral", "NEUT", "Brals")]
-RUSSIAN = [("книга", "N;GEN;PL", "книг"), ("читать", "V;PRS;1;SG", "читаю"), ("куздра", "N;DAT;SG", "куздре")]
 
 # For each model, the arguments of `load`, its words, and the data that it is evaluated on.
 MODELS = {
@@ -52,12 +51,11 @@ MODELS = {
     "vectors": ({"model": "models/vectors", "vectors": "vectors/lemmas.vec"}, NOUNS, "nouns.tsv"),
     "save-pretrained": ({"model": "models/save-pretrained"}, NOUNS, None),
     "german-plurals": ({"model": "german-plurals"}, GERMAN, None),
-    "russian": ({"model": "russian"}, RUSSIAN, None),
     "dankers2021-lstm": ({"model": "dankers2021-lstm"}, [(a.lower(), b, c.lower()) for a, b, c in GERMAN], None),
 }
 CHECKPOINTS = [
     "transducer", "lstm", "bilstm-attention", "med", "one-seed", "kept-epoch-folder", "one-fold", "graphemes",
-    "vectors", "save-pretrained", "german-plurals", "russian", "dankers2021-lstm",
+    "vectors", "save-pretrained", "german-plurals", "dankers2021-lstm",
 ]  # fmt: skip
 FIGURES = [
     "total", "accuracy", "any_variant_accuracy", "token_accuracy", "last_letter_accuracy", "class_accuracy",
