@@ -1,6 +1,8 @@
 """A toy language with German's shape, untrained networks for it, and a way to reach a worker."""
 
 import random
+import socket
+import sys
 from functools import partial
 
 import pandas as pd
@@ -69,3 +71,11 @@ def in_worker(task):
 
     with SharedMemory.create(2, 1) as memory:
         return run_tasks([partial(meet_and_run, memory, rank) for rank in range(2)])[1]
+
+
+def launcher(ranks):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = f"--multi_gpu --num_processes {ranks} --main_process_ip 127.0.0.1 --main_process_port {port}"
+    return [sys.executable, "-m", "accelerate.commands.launch", *options.split(), "-m", "morpholens"]

@@ -6,11 +6,12 @@ It needs no training, so it can weigh every blank of a table in a moment.
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.distance import Indel, Postfix
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from morpholens.core.edits import anchored_rule, changes, edit_rule, transfer
 from morpholens.core.symbols import Packing
@@ -22,7 +23,8 @@ NEIGHBOURS, VOTERS = 60, 20  # Of the lexemes with the nearest endings, those th
 LONGEST_ENDING = 4
 # A lexeme's weight grows by these factors with each shared final symbol, and with agreement in a telling cell.
 PER_SYMBOL, PER_AGREEMENT = 3.0, 12.0
-UNSEEN_WEIGHT = 1.0  # What is left for a pattern that no voter has.
+UNSEEN_WEIGHT = 0.3  # What is left for a pattern that no voter has.
+POOR_FIT = 0.1
 SAMPLED_PAIRS, PRIOR_PAIRS = 4000, 5
 
 
@@ -52,6 +54,7 @@ class Analogies:
         self.paradigms = [{LEMMA: lemma} for lemma in lemmas]
         for line, column, form in table.recorded[["line", "column", "form"]].to_numpy():
             self.paradigms[self.lexeme_in[line]][self.cell_in[column]] = self.packing.pack(form)
+        self._bigrams = {pair for forms in self.paradigms for form in forms.values() for pair in pairwise(form)}
         self.patterns = self._patterns()
         self.predictiveness = _predictiveness(self.patterns)
         self._recorded_in = [np.flatnonzero(patterns != BLANK) for patterns in self.patterns.T]
@@ -67,7 +70,7 @@ class Analogies:
         votes: Counter[str] = Counter()
         for other, weight in zip(others[:VOTERS].tolist(), weights.tolist(), strict=False):
             if parallel := next(self._parallels(lexeme, other, cell), None):
-                votes[parallel.form] += weight
+                votes[parallel.form] += weight * self._fit(lexeme, cell, parallel)
         form, weight = max(votes.items(), key=lambda vote: vote[1], default=("", 0))
         return Guess(form, weight / (votes.total() + UNSEEN_WEIGHT))
 
@@ -93,6 +96,21 @@ class Analogies:
         # Cells repeat each other's evidence, so its sum is damped.
         evidence = agreement @ telling / np.sqrt(np.maximum(1, np.abs(agreement) @ telling))
         return PER_SYMBOL ** np.minimum(endings, LONGEST_ENDING) * PER_AGREEMENT**evidence
+
+    def _fit(self, lexeme: int, cell: int, parallel: Parallel) -> float:
+        """A vote counts for little if the two words differ just where the change falls, or in their number of words.
+
+        So does one for a form with two symbols that never stand together in the table.
+        """
+        theirs = self.paradigms[parallel.lexeme]
+        word, model = self.paradigms[lexeme][parallel.source], theirs[parallel.source]
+        edge = Postfix if Prefix.similarity(model, theirs[cell]) else Prefix
+        faults = [
+            not edge.similarity(word, model),
+            word.count(" ") != model.count(" "),
+            not self._bigrams.issuperset(pairwise(parallel.form)),
+        ]
+        return POOR_FIT ** sum(faults)
 
     def _parallels(self, lexeme: int, other: int, cell: int) -> Iterator[Parallel]:
         ours, theirs = self.paradigms[lexeme], self.paradigms[other]

@@ -13,6 +13,7 @@ from morpholens.experiments.fieldwork.table import FieldTable
 
 # How far an answer is taken to remove doubt about its lexeme's other cells, and about its cell in like lexemes.
 WITHIN_LEXEME, ACROSS_LEXEMES = 0.6, 0.6
+CAUTION = 3  # Analogy doubts much that `fill` gets right, so its doubts are raised to this power.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -38,7 +39,7 @@ def elicit_from(table: FieldTable, count: int) -> Elicitation:
     analogies = Analogies(table)
     places = analogies.places(table.blanks)
     guesses = [analogies.guess(*place) for place in places]
-    chosen = _Doubts(analogies, places, [1 - guess.probability for guess in guesses]).choose(count)
+    chosen = _Doubts(analogies, places, [(1 - guess.probability) ** CAUTION for guess in guesses]).choose(count)
     asked = table.blanks.iloc[chosen]
     by_analogy = [analogies.packing.unpack(guesses[blank].form) for blank in chosen]
     rows = asked[["line", "lemma", "column", "features"]].assign(

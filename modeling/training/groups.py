@@ -143,4 +143,4 @@ def device_of(accelerator: Accelerator, name: str | None) -> torch.device:
         return device_named(name)
     if name not in (None, accelerator.device.type):
         raise InputError(f"--device {name}: under accelerate launch, it is the launch that chooses the devices")
-    return accelerator.device
+    return torch.device("cpu") if accelerator.device.type == "cpu" else accelerator.device  # Not "cpu:0".

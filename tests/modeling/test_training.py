@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -14,7 +13,7 @@ import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
-from toy import tiny_model, toy_rows
+from toy import launcher, tiny_model, toy_rows
 
 import morpholens
 from morpholens.dataset_scripts.corpus import load_corpus
@@ -158,14 +157,6 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-def launcher(ranks):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = f"--multi_gpu --num_processes {ranks} --main_process_ip 127.0.0.1 --main_process_port {port}"
-    return [sys.executable, "-m", "accelerate.commands.launch", *options.split(), "-m", "morpholens"]
 
 
 def with_children_at_first_state(process, out):

@@ -175,7 +175,7 @@ def test_a_korean_ending_may_begin_inside_a_syllable(tmp_path):
     new = rows[200:][~rows["lemma"].str[1][200:].isin(rows["lemma"].str[1][:200])]
     assert len(new) > 50 and morpholens.inflect(tmp_path, new["lemma"], "ADN") == new["form"].tolist()
     assert min(morpholens.load(tmp_path).score(new["lemma"], "ADN", new["form"])) > -1
-    assert morpholens.evaluate(tmp_path, rows, split="test").attrs["accuracy"] == 1
+    assert morpholens.evaluate(tmp_path, rows, split="test")["accuracy"].min() == 1
     tokenizer, model = AutoTokenizer.from_pretrained(tmp_path), AutoModelForSeq2SeqLM.from_pretrained(tmp_path)
     ids = model.generate(**tokenizer(["가다"], ["ADN"], return_tensors="pt"))
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == ["간"]

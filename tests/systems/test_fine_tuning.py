@@ -1,10 +1,12 @@
 import json
+import os
+import subprocess
 
 import pandas as pd
 import pytest
 import transformers
 from tiny_language_models import saved
-from toy import toy_rows
+from toy import launcher, toy_rows
 
 import morpholens
 from morpholens import InputError
@@ -72,3 +74,13 @@ def test_t5_small_is_fine_tuned_on_letters_that_it_can_write(downloaded, tmp_pat
     cli("train", tmp_path / "latin.tsv", "--from", folder, "--epochs", 2, "--out", tmp_path / "run")
     first, *_, last = json.loads((tmp_path / "run/history.json").read_text())["epochs"]
     assert last["loss"] < first["loss"]
+
+
+def test_two_launched_processes_fine_tune_one_model(tmp_path):
+    toy_rows(100).to_csv(data := tmp_path / "toy.tsv", sep="\t", index=False)
+    options = ["--from", saved("t5", tmp_path / "base"), "--epochs", "3", "--out", tmp_path / "run", "--json"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    done = subprocess.run([*launcher(2), "train", data, *options], capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+    first, *_, last = json.loads((tmp_path / "run/history.json").read_text())["epochs"]
+    assert json.loads(done.stdout)["seeds"] == [1] and last["loss"] < first["loss"]
