@@ -164,9 +164,10 @@ def write_cards(
     for split, predictions in by_split.items():
         notes = {name: value for name, value in asdict(predictions.notes).items() if name not in ("data", "split")}
         figures[split] = _figures(predictions) | notes
-        calibration = Calibration.of(reliability_of(model, predictions))
-        figures[split]["calibration_error"] = calibration.error
-        if split == "test":  # Validation rows fitted the temperature, so they would flatter it.
+        reliability = reliability_of(model, predictions)  # It is empty if no reply held a form.
+        calibration = Calibration.of(reliability) if len(reliability) else None
+        figures[split]["calibration_error"] = calibration.error if calibration else None
+        if calibration and split == "test":  # Validation rows fitted the temperature, so they would flatter it.
             remarks = replace(remarks, calibration=str(calibration))
         figures[split]["seed_accuracies"] = predictions.seed_accuracies if has_several else []
     write_model_card(out, model.description, corpus, run.seeds, figures, remarks)
