@@ -19,6 +19,7 @@ os.environ.update(
     HF_HOME=HF_HOME.name,
     HF_TOKEN="hf_test",
     HF_HUB_DISABLE_XET="1",
+    HF_HUB_ETAG_TIMEOUT="60",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_TELEMETRY="1",
     NO_PROXY="127.0.0.1",
