@@ -32,6 +32,8 @@ def loss_and_gradient(learner, batch, **options):
 @pytest.mark.parametrize("large_alphabet", [256, 0])
 def test_the_transducers_loss_and_gradients_are_those_of_its_equations(tmp_path, monkeypatch, steps, large_alphabet):
     monkeypatch.setattr(examples, "LARGE_ALPHABET", large_alphabet)
+    # The tolerances are for float32. In bfloat16, the two ways round differently.
+    monkeypatch.setattr("morpholens.modeling.training.learner.compute_dtype", lambda device: torch.float32)
     job = job_of("transducer", tmp_path)
     assert (job.config.insertable is None) == bool(large_alphabet)
     learner, batch = learner_after(job, steps)

@@ -49,7 +49,8 @@ def test_the_lattice_sums_over_all_sequences_of_edits(lemma, form, padding):
     symbols, tokens = torch.tensor([[lemma + [PAD] * padding]]), torch.tensor([BOS, *form[:-1]])[None, :, None]
     scores, _ = follow_edits(logits[None, :, None], symbols, tokens, None, 6)
     ours = scores[0, range(len(form)), 0, form].sum().item()
-    assert ours == pytest.approx(math.log(by_enumeration(logits, lemma, form)), abs=0.01)
+    # The lattice adds 1e-9 to some chances, which shows in forms about as unlikely as that.
+    assert math.exp(ours) == pytest.approx(by_enumeration(logits, lemma, form), rel=0.01, abs=1e-9)
 
 
 def test_it_copies_letters_that_it_never_saw_and_recalls_its_exceptions(tmp_path):

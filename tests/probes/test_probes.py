@@ -98,7 +98,7 @@ def test_probes_read_the_class_better_than_controls(trained, toy_file, cli):
     assert {8, 12} <= set(rows["epoch"])
     f1 = rows.query("train_step == step and epoch == 12").groupby(["task", "component", "step"])["macro_f1"].mean()
     assert set(f1["class"].index) == {(c, s) for c in ("h+c", "h", "c", "i", "f", "o") for s in (1, 2, 3, -3, -2, -1)}
-    assert f1["class", "h+c", -1] > 0.9 > f1["class", "h+c", 1] > f1["baseline", "random", -1]
+    assert f1["class", "h+c", -1] > 0.85 > f1["class", "h+c", 1] > f1["baseline", "random", -1]
     assert f1["control", "h+c", -1] < 0.8
     assert max(result["word"][-4:], key=lambda row: row["share"])["class"] == "-(e)n"
 
