@@ -48,7 +48,7 @@ def package_at(path: Path) -> Path | None:
 def _paths(package: Path, table: str) -> list[Path]:
     resources = peek_json(package).get("resources") or []
     listed: str | list[str] = next(
-        (entry.get("path") for entry in resources if isinstance(entry, dict) and entry.get("name") == table), []
+        (entry.get("path", []) for entry in resources if isinstance(entry, dict) and entry.get("name") == table), []
     )
     names = listed if isinstance(listed, list) else [str(listed)]
     for name in names:
