@@ -90,6 +90,8 @@ def is_guess(slots: pd.DataFrame, review: pd.DataFrame) -> np.ndarray:
     Since then, rows may have been added or sorted, a column renamed, or a lemma corrected.
     """
     guesses = review[~review["kind"].isin([FORM, LEMMA_SLIP, CHARACTER])]
+    if guesses.empty:  # As for most tables, which need not be indexed then.
+        return np.zeros(len(slots), bool)
     lemmas, columns, listed_columns = set(slots["lemma"]), set(slots["column"]), set(review["column"])
     by_form: dict[str, list[Any]] = defaultdict(list)
     for slot in slots.assign(line=slots.index, place=range(len(slots)))[

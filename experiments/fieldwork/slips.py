@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import OSA
 
+from morpholens.core.text import decomposed
 from morpholens.core.variants import is_attested
 from morpholens.dataset_scripts.review import CHARACTER, FORM, LEMMA_SLIP
 from morpholens.experiments.fieldwork.analogy import LEMMA, Analogies
@@ -46,7 +47,7 @@ def _odd_characters(table: FieldTable) -> Iterator[tuple]:
     look_alikes = LookAlikes(words["form"].tolist())
     for *place, word in words.to_numpy():
         if (corrected := look_alikes.corrected(word)) != word:
-            spellings = (unicodedata.normalize("NFD", text) for text in (word, corrected))
+            spellings = map(decomposed, (word, corrected))
             odd, usual = next(pair for pair in zip(*spellings, strict=False) if pair[0] != pair[1])
             yield *place, word, np.nan, corrected, CHARACTER, f"It has {_named(odd)} for {_named(usual)}."
 
